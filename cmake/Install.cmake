@@ -12,11 +12,14 @@ install(RUNTIME_DEPENDENCY_SET needed
         LIBRARY DESTINATION lib/gpuvet/runtime)
 
 install(DIRECTORY suites/ DESTINATION share/gpuvet/suites)
-install(FILES core/abi/plugin.h DESTINATION include/gpuvet)
+install(DIRECTORY config DESTINATION share/gpuvet USE_SOURCE_PERMISSIONS)
+install(DIRECTORY core/abi/ DESTINATION include/gpuvet)
 install(DIRECTORY docs DESTINATION share/doc/gpuvet)
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/gpuvet)
 install(SCRIPT "${CMAKE_CURRENT_LIST_DIR}/InstallLicences.cmake")
 
 # The build tree is laid out like an installed one.
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/gpuvet")
-file(CREATE_LINK "${PROJECT_SOURCE_DIR}/suites" "${PROJECT_BINARY_DIR}/share/gpuvet/suites" SYMBOLIC)
+foreach(folder suites config)
+  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${PROJECT_BINARY_DIR}/share/gpuvet/${folder}" SYMBOLIC)
+endforeach()

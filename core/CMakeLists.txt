@@ -1,23 +1,26 @@
 find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
+find_package(PNG REQUIRED)
 find_package(pugixml CONFIG REQUIRED)
 find_package(tomlplusplus CONFIG REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(mpfr REQUIRED IMPORTED_TARGET mpfr>=4.2)
 
-add_library(gpuvet_device STATIC device/compiler.cpp device/device.cpp device/facts.cpp device/plugin.cpp)
+file(GLOB sources CONFIGURE_DEPENDS device/*.cpp)
+add_library(gpuvet_device STATIC ${sources})
 target_link_libraries(gpuvet_device PUBLIC fmt::fmt PRIVATE Boost::headers ${CMAKE_DL_LIBS})
 target_compile_definitions(gpuvet_device PRIVATE BOOST_DLL_USE_STD_FS)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS base/*.cpp expression/*.cpp suite/*.cpp checks/*.cpp run/*.cpp report/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS base/*.cpp expression/*.cpp suite/*.cpp checks/*.cpp run/*.cpp report/*.cpp
+                                           qualify/*.cpp fleet/*.cpp)
 add_library(gpuvet_core STATIC ${sources})
 target_link_libraries(gpuvet_core PUBLIC gpuvet_device Boost::headers Threads::Threads
                       PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml tomlplusplus::tomlplusplus PkgConfig::xxhash)
 gpuvet_embed(gpuvet_core prelude/gpuvet.h)
-target_link_libraries(gpuvet_core PRIVATE PkgConfig::mpfr)
-gpuvet_embed(gpuvet_core checks/math/layout.h checks/math/math.cu)
-gpuvet_embed(gpuvet_core checks/runtime/kernels.cu)
+target_link_libraries(gpuvet_core PRIVATE PkgConfig::mpfr PNG::PNG)
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" checks/*.cu checks/*.h)
+gpuvet_embed(gpuvet_core ${kernels})
 # The loops over every element of a buffer.
 set_source_files_properties(expression/evaluate.cpp checks/kernel/contents.cpp checks/kernel/arena.cpp
                             PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")

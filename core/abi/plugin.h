@@ -240,6 +240,17 @@ enum {
   GPUVET_ONLY_WHEN_NAMED = 1 /* not a GPU: its devices are used only under --backend NAME */
 };
 
+/* Each of these optional parts is defined in a header beside this one, which a plugin without it can ignore.
+ */
+typedef struct GpuvetTelemetry GpuvetTelemetry;           /* telemetry.h */
+typedef struct GpuvetMatmul GpuvetMatmul;                 /* matmul.h */
+typedef struct GpuvetTextures GpuvetTextures;             /* kernels.h */
+typedef struct GpuvetCooperative GpuvetCooperative;       /* kernels.h */
+typedef struct GpuvetExternalMemory GpuvetExternalMemory; /* interop.h */
+typedef struct GpuvetSemaphores GpuvetSemaphores;         /* interop.h */
+typedef struct GpuvetGl GpuvetGl;                         /* interop.h */
+typedef struct GpuvetIpc GpuvetIpc;                       /* interop.h */
+
 typedef struct GpuvetPlugin {
   uint32_t abi_version;      /* GPUVET_ABI_VERSION */
   uint32_t size;             /* sizeof(GpuvetPlugin) */
@@ -249,8 +260,17 @@ typedef struct GpuvetPlugin {
   uint32_t flags;
   const GpuvetCompiler* compiler;
   const GpuvetRuntime* runtime;
-  /* Optional parts. A check that needs one that is null is skipped. */
+  /* Optional parts. A check that needs one that is null, or that lies beyond `size`, is skipped. */
   const GpuvetLinker* linker;
+  const GpuvetTelemetry* telemetry;
+  const GpuvetMatmul* matmul;
+  const GpuvetTextures* textures;
+  const GpuvetCooperative* cooperative;
+  const GpuvetExternalMemory* external_memory;
+  const GpuvetSemaphores* semaphores;
+  const GpuvetGl* gl;
+  const GpuvetIpc* ipc;
+
 } GpuvetPlugin;
 
 /* The one symbol that a plugin exports. The table lives as long as the process. */

@@ -35,6 +35,12 @@ struct Plan {
   bool runs = false;  // otherwise compiling is the whole check
   Ending ending;
   Hold hold = Hold::device;
+  // It is a load or a measurement of the hardware. It then starts when all compiling has ended, on every
+  // device together, and under the monitor's eye.
+  bool measures = false;
+  // It measures something that devices may share. If it misses a limit beside others, it runs again alone.
+  bool shares_a_link = false;
+  double seconds = 0;  // how long it means to run, which is added to its deadline
 };
 
 struct RunContext {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -34,10 +35,31 @@ enum class Cause : std::uint8_t {
 std::string_view name_of(Status status);
 std::string_view name_of(Cause cause);
 
+// What a metric was held to.
+struct Limit {
+  double min = -std::numeric_limits<double>::infinity();
+  double max = std::numeric_limits<double>::infinity();
+  std::string source;  // where it came from; empty if there is no limit
+
+  bool admits(double value) const { return value >= min && value <= max; }
+};
+
+// Of a measure of performance. `calibrate` learns a limit for one, and `compare` calls a loss a regression.
+enum class Better : std::uint8_t { neither, higher, lower };
+
 struct Metric {
   std::string name;
   double value = 0;
   std::string unit;
+  Better better = Better::neither;
+  double noise = 0;    // the standard deviation of its samples, where it has several
+  std::string method;  // the implementation, where there are several whose figures cannot be compared
+  Limit limit;         // filled in by the runner
+};
+
+struct Picture {
+  std::string name;
+  std::string png;
 };
 
 struct Outcome {
@@ -48,6 +70,8 @@ struct Outcome {
   // A failure of another cause that is also a missed expectation: a compile error where `ok = true` is
   // written.
   bool stated = false;
+  std::string advice;  // what to do next, after a failure
+  std::vector<Picture> pictures;
 
   bool missed_expectation() const {
     return status == Status::fail && (cause == Cause::expectation || stated);

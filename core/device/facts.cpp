@@ -48,6 +48,16 @@ constexpr Fact facts[] = {
     {"concurrent_kernels", number},
     {"copy_engines", number},
     {"mps_enabled", number},
+    // From the telemetry.
+    {"serial", text},
+    {"firmware", text},
+    {"kernel_driver", text},
+    {"power_limit_watts", number},
+    {"critical_celsius", number},
+    {"max_link_generation", number},
+    {"max_link_width", number},
+    {"partitioned", number},
+
 };
 
 }  // namespace

@@ -8,7 +8,10 @@
 #include <boost/dll/shared_library.hpp>
 #include <cstdlib>
 #include <cstring>
+#include <list>
 #include <sstream>
+
+#include "core/abi/telemetry.h"
 
 namespace gpuvet {
 namespace {
@@ -29,15 +32,16 @@ std::string defect(const GpuvetPlugin* plugin) {
     return fmt::format("it was built for version {} of the plugin interface, and this gpuvet has version {}",
                        plugin->abi_version, GPUVET_ABI_VERSION);
   }
-  if (plugin->size < sizeof(GpuvetPlugin)) {
-    return fmt::format("its table has {} bytes, and this gpuvet needs {}", plugin->size,
-                       sizeof(GpuvetPlugin));
-  }
-  if (!plugin->name || !plugin->dialect || !plugin->target_prefix || !complete(plugin->compiler) ||
-      !complete(plugin->runtime) || (plugin->linker && !complete(plugin->linker))) {
-    return "its table has an empty slot";
+  if (constexpr size_t least = offsetof(GpuvetPlugin, linker); plugin->size < least) {
+    return fmt::format("its table has {} bytes, and this gpuvet needs {}", plugin->size, least);
   }
   return {};
+}
+
+bool has_empty_slot(const GpuvetPlugin& plugin) {
+  const auto whole_or_absent = [](const auto*... parts) { return ((!parts || complete(parts)) && ...); };
+  return !plugin.name || !plugin.dialect || !plugin.target_prefix || !complete(plugin.compiler) ||
+         !complete(plugin.runtime) || !whole_or_absent(plugin.linker, plugin.telemetry);
 }
 
 }  // namespace
@@ -87,7 +91,11 @@ const GpuvetPlugin& load_plugin(const fs::path& file) {
   if (!library.has(GPUVET_PLUGIN_SYMBOL)) throw refusal("it does not export " GPUVET_PLUGIN_SYMBOL);
   const GpuvetPlugin* plugin = library.get<decltype(gpuvet_plugin)>(GPUVET_PLUGIN_SYMBOL)();
   if (const std::string reason = defect(plugin); !reason.empty()) throw refusal(reason);
-  return *plugin;
+  static std::list<GpuvetPlugin> loaded;  // in full size, with null for the parts beyond a shorter table
+  GpuvetPlugin& table = loaded.emplace_back();
+  std::memcpy(&table, plugin, std::min<size_t>(plugin->size, sizeof table));
+  if (has_empty_slot(table)) throw refusal("its table has an empty slot");
+  return table;
 }
 
 GpuvetSink sink_into(NamedValues& values) {

@@ -119,6 +119,8 @@ class Console : public Reporter {
                             printable(device_title(device.facts)), counted(device.cases, "case"));
   }
 
+  void show(const SampleEvent&) {}
+
   void show(const ProblemEvent& problem) {
     pending_ += fmt::format("{} {}\n", paint(yellow, problem.doubt == Doubt::none ? "warning:" : "problem:"),
                             printable(problem.message));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <variant>
 #include <vector>
@@ -21,6 +22,7 @@ enum class Doubt : std::uint8_t {
   nothing_ran,
   required_skipped,
   device,
+  busy,
   plugin,
   output,
   internal
@@ -34,8 +36,9 @@ struct StartEvent {
   std::uint64_t seed = 0;
   std::string time;  // ISO 8601, UTC
   std::string version;
-  std::string command;  // "run" or "compile"
+  std::string command;  // "run", "compile", "qualify" or "selftest"
   std::vector<std::string> arguments;
+  std::string level;  // under "qualify"
 };
 
 struct DeviceEvent {
@@ -57,6 +60,14 @@ struct CheckEvent {
   double compile_seconds = 0;
   std::string output;
   std::string repeat;  // a shell command, for one that is trouble
+  double at = 0;       // when it ended, in seconds since the start
+};
+
+// What the monitor read from a device. A reading that is unavailable is absent.
+struct SampleEvent {
+  std::string device;
+  double at = 0;  // seconds since the start
+  std::map<std::string, double, std::less<>> readings;
 };
 
 // Whether it stands in the way of a pass.
@@ -75,7 +86,7 @@ struct EndEvent {
   double seconds = 0;
 };
 
-using RunEvent = std::variant<StartEvent, DeviceEvent, CheckEvent, ProblemEvent, EndEvent>;
+using RunEvent = std::variant<StartEvent, DeviceEvent, CheckEvent, SampleEvent, ProblemEvent, EndEvent>;
 
 // One output. Both functions throw std::system_error if it cannot be written.
 class Reporter {

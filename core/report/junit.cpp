@@ -75,6 +75,8 @@ class Junit : public Reporter {
   }
 
   void handle(const StartEvent& start) { start_ = start; }
+  void handle(const SampleEvent&) {}
+
   void handle(const ProblemEvent& problem) { problems_ += problem.message + "\n"; }
 
   void handle(const DeviceEvent& device) {

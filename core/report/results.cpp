@@ -6,6 +6,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "core/base/base64.hpp"
 #include "core/base/files.hpp"
 #include "core/device/facts.hpp"
 
@@ -29,9 +30,11 @@ void set_if_any(Json& object, const char* key, std::string_view text) {
 }
 
 Json to_json(const StartEvent& start) {
-  return {{"event", "start"},         {"format", format_version},    {"host", start.host},
-          {"seed", start.seed},       {"time", start.time},          {"version", start.version},
-          {"command", start.command}, {"arguments", start.arguments}};
+  Json object = {{"event", "start"},         {"format", format_version},    {"host", start.host},
+                 {"seed", start.seed},       {"time", start.time},          {"version", start.version},
+                 {"command", start.command}, {"arguments", start.arguments}};
+  set_if_any(object, "level", start.level);
+  return object;
 }
 
 Json to_json(const DeviceEvent& device) {
@@ -44,6 +47,18 @@ Json to_json(const DeviceEvent& device) {
   return {{"event", "device"}, {"device", device.device}, {"cases", device.cases}, {"facts", facts}};
 }
 
+Json to_json(const Metric& metric) {
+  Json object = {{"value", number(metric.value)}, {"unit", metric.unit}};
+  if (metric.better != Better::neither)
+    object["better"] = metric.better == Better::higher ? "higher" : "lower";
+  if (metric.noise > 0) object["noise"] = metric.noise;
+  set_if_any(object, "method", metric.method);
+  if (std::isfinite(metric.limit.min)) object["min"] = number(metric.limit.min);
+  if (std::isfinite(metric.limit.max)) object["max"] = number(metric.limit.max);
+  set_if_any(object, "limit_source", metric.limit.source);
+  return object;
+}
+
 Json to_json(const CheckEvent& check) {
   Json object = {{"event", "check"},
                  {"id", check.id},
@@ -53,8 +68,8 @@ Json to_json(const CheckEvent& check) {
   object["message"] = check.outcome.message;
   object["seconds"] = seconds(check.seconds);
   Json& metrics = object["metrics"] = Json::object();
-  for (const Metric& metric : check.outcome.metrics)
-    metrics[metric.name] = {{"value", number(metric.value)}, {"unit", metric.unit}};
+  for (const Metric& metric : check.outcome.metrics) metrics[metric.name] = to_json(metric);
+  object["at"] = seconds(check.at);
   object["compile_seconds"] = seconds(check.compile_seconds);
   object["cached"] = check.cached;
   object["required"] = check.required;
@@ -62,8 +77,17 @@ Json to_json(const CheckEvent& check) {
   object["line"] = check.line;
   set_if_any(object, "description", check.description);
   set_if_any(object, "output", check.output);
+  set_if_any(object, "advice", check.outcome.advice);
   set_if_any(object, "repeat", check.repeat);
+  for (const Picture& picture : check.outcome.pictures)
+    object["pictures"][picture.name] = to_base64(picture.png);
   return object;
+}
+
+Json to_json(const SampleEvent& sample) {
+  Json readings = Json::object();
+  for (const auto& [name, value] : sample.readings) readings[name] = number(value);
+  return {{"event", "sample"}, {"device", sample.device}, {"at", seconds(sample.at)}, {"readings", readings}};
 }
 
 Json to_json(const ProblemEvent& problem) {

@@ -14,7 +14,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view shipped_names[] = {"rtc", "limits", "simulation"};
+constexpr std::string_view shipped_names[] = {"rtc", "limits", "interop", "simulation", "hardware"};
+constexpr std::string_view default_names[] = {"rtc", "limits", "simulation"};
 
 // Hidden files and folders are left out: editors and archivers put their own copies there.
 std::vector<std::string> suites_in(const fs::path& folder) {
@@ -55,7 +56,7 @@ std::vector<std::string> suites_at(const std::string& path) {
 
 std::vector<std::string> find_suite_files(std::vector<std::string> paths) {
   if (paths.empty()) {
-    for (const std::string_view name : shipped_names)
+    for (const std::string_view name : default_names)
       paths.push_back(installation_root() / "share/gpuvet/suites" / name);
   }
   std::vector<std::string> files;

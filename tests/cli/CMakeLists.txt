@@ -2,9 +2,8 @@
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(pugixml CONFIG REQUIRED)
 
-add_executable(gpuvet-cli-tests program.cpp caching_test.cpp commands_test.cpp examples_test.cpp faults_test.cpp
-                                limits_test.cpp math_test.cpp outputs_test.cpp runtime_test.cpp shipped_test.cpp
-                                signals_test.cpp tables_test.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(gpuvet-cli-tests ${sources})
 target_link_libraries(gpuvet-cli-tests PRIVATE gpuvet_test_main Boost::headers nlohmann_json::nlohmann_json pugixml::pugixml)
 target_compile_definitions(gpuvet-cli-tests PRIVATE GPUVET_CMAKE="${CMAKE_COMMAND}")
 

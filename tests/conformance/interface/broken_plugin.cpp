@@ -19,13 +19,14 @@ constexpr GpuvetRuntime runtime = [] {
   return table;
 }();
 
-constexpr GpuvetPlugin table{.abi_version = GPUVET_ABI_VERSION + (defect == "wrong-version" ? 1 : 0),
-                             .size = sizeof(GpuvetPlugin) - (defect == "short-table" ? sizeof(void*) : 0),
-                             .name = DEFECT,
-                             .dialect = DEFECT,
-                             .target_prefix = DEFECT,
-                             .compiler = &compiler,
-                             .runtime = &runtime};
+constexpr GpuvetPlugin table{
+    .abi_version = GPUVET_ABI_VERSION + (defect == "wrong-version" ? 1 : 0),
+    .size = defect == "short-table" ? offsetof(GpuvetPlugin, runtime) : sizeof(GpuvetPlugin),
+    .name = DEFECT,
+    .dialect = DEFECT,
+    .target_prefix = DEFECT,
+    .compiler = &compiler,
+    .runtime = &runtime};
 
 [[gnu::constructor]] void on_load() {
   if (defect != "crash-on-load") return;

@@ -25,7 +25,7 @@ BOOST_AUTO_TEST_CASE(loads_the_plugin_that_the_broken_ones_are_made_from) {
 BOOST_AUTO_TEST_CASE(a_refusal_names_the_file_and_the_reason) {
   const std::pair<const char*, const char*> refusals[] = {
       {"wrong-version", "built for version 2"},
-      {"short-table", "its table has 56 bytes"},
+      {"short-table", "its table has 48 bytes"},
       {"empty-slot", "empty slot"},
       {"no-table", "no table"},
       {"no-symbol", "does not export gpuvet_plugin"},

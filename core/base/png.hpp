@@ -1,0 +1,13 @@
+// Pixels to a PNG file's bytes.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+namespace gpuvet {
+
+// `rgba` has four bytes for each pixel, row after row from the top.
+std::string encode_png(std::span<const std::uint8_t> rgba, std::uint32_t width);
+
+}  // namespace gpuvet
