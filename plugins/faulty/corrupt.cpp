@@ -8,7 +8,6 @@
 #include <span>
 #include <string>
 
-#include "core/device/plugin.hpp"
 #include "plugins/support/boundary.hpp"
 
 namespace gpuvet::faulty {
@@ -39,16 +38,6 @@ GpuvetStatus claim_device(uint32_t index, GpuvetError* error) {
   const int held = open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
   if (lockf(held, F_TLOCK, 0) == 0) return GPUVET_OK;
   return plugin::report({GPUVET_BUSY, "another process has the device to itself"}, error);
-}
-
-GpuvetStatus misstate(const GpuvetRuntime& runtime, const std::string& fact, const std::string& value,
-                      uint32_t index, const GpuvetSink* facts, GpuvetError* error) {
-  NamedValues told;
-  const GpuvetSink sink = sink_into(told);
-  const GpuvetStatus status = runtime.describe_device(index, &sink, error);
-  told[fact] = value;
-  for (const auto& [name, text] : told) plugin::put(facts, name, text);
-  return status;
 }
 
 GpuvetSink damaging(const GpuvetSink* sink) {

@@ -1,8 +1,6 @@
 // Versions of the wrapped plugin's calls that give wrong data, or are stricter than the real ones.
 #pragma once
 
-#include <string>
-
 #include "core/abi/plugin.h"
 
 namespace gpuvet::faulty {
@@ -24,10 +22,6 @@ inline void overstate(GpuvetOccupancy* occupancy) { occupancy->blocks *= 2; }
 // Fails with GPUVET_BUSY while another process has claimed the device, as in a GPU's exclusive compute mode.
 // The claim lasts until the process ends, and is a lock on a file in TMPDIR.
 GpuvetStatus claim_device(uint32_t index, GpuvetError* error);
-
-// Describes the device with `value` for `fact`. The device itself keeps to its real limits.
-GpuvetStatus misstate(const GpuvetRuntime& runtime, const std::string& fact, const std::string& value,
-                      uint32_t index, const GpuvetSink* facts, GpuvetError* error);
 
 // Passes artefacts on to `*sink`, with the start of the image overwritten so that no driver takes it.
 GpuvetSink damaging(const GpuvetSink* sink);

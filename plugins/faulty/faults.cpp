@@ -6,24 +6,23 @@
 #include <stdexcept>
 
 #include "core/device/facts.hpp"
+#include "plugins/faulty/readings.hpp"
 
 namespace gpuvet::faulty {
 namespace {
 
 // Each list is in the order of its enumeration.
 #define GPUVET_NAME(slot) #slot,
-constexpr std::string_view slot_names[] = {GPUVET_SLOTS(GPUVET_NAME)};
-constexpr std::string_view effect_names[] = {"crash",  "exit",       "hang",     "error",
-                                             "drop",   "corrupt",    "fact",     "early",
-                                             "serial", "round_down", "round_up", "exclusive"};
+#define GPUVET_NAMES(part, SLOTS) SLOTS(GPUVET_NAME)
+constexpr std::string_view slot_names[] = {GPUVET_PARTS(GPUVET_NAMES)};
+constexpr std::string_view effect_names[] = {"crash",   "exit",       "hang",     "error",    "drop",
+                                             "corrupt", "fact",       "reading",  "rising",   "early",
+                                             "serial",  "round_down", "round_up", "exclusive"};
 constexpr std::string_view failure_names[] = {
     "not_installed", "no_device", "busy",       "unsupported", "invalid_argument",
     "out_of_memory", "not_found", "bad_source", "bad_option",  "bad_target",
     "bad_image",     "refused",   "fault",      "crashed",     "other_error"};
 
-static_assert(std::size(slot_names) * sizeof(void*) ==
-                  sizeof(GpuvetCompiler) + sizeof(GpuvetLinker) + sizeof(GpuvetRuntime),
-              "slots.hpp must list every slot");
 static_assert(std::size(failure_names) == GPUVET_OTHER_ERROR);
 
 void require(bool holds, const std::string& complaint) {
@@ -67,6 +66,11 @@ bool suits(Effect effect, Slot slot) {
     case Effect::round_down:
     case Effect::round_up:
       return moves_bytes(slot);
+    case Effect::fact:
+      return is_among(slot, Slot::describe_device, Slot::identify);
+    case Effect::reading:
+    case Effect::rising:
+      return slot == Slot::read;
     case Effect::exclusive:
       return slot == Slot::open_device;
     default:
@@ -75,23 +79,32 @@ bool suits(Effect effect, Slot slot) {
 }
 
 void read_effect(const std::string& text, Fault& fault) {
-  if (text.starts_with("error=")) {
-    fault.effect = Effect::error;
-    fault.status = static_cast<GpuvetStatus>(1 + index_of(text.substr(6), failure_names));
-    return;
-  }
-  if (const std::vector<std::string> parts = split(text, '='); parts[0] == "fact") {
-    require(parts.size() == 3, "fact needs a name and a value, as in fact=warp_size=64");
-    require(fault.slot == Slot::describe_device, "only describe_device has facts");
-    require(find_fact(parts[1]) != nullptr, "there is no fact " + parts[1]);
-    fault.effect = Effect::fact;
-    fault.fact = parts[1];
-    fault.value = parts[2];
-    return;
-  }
-  fault.effect = static_cast<Effect>(index_of(text, effect_names));
-  require(fault.effect != Effect::error, "error needs a status, as in error=busy");
+  const std::vector<std::string> parts = split(text, '=');
+  fault.effect = static_cast<Effect>(index_of(parts[0], effect_names));
   require(suits(fault.effect, fault.slot), "this slot cannot have that effect");
+  switch (fault.effect) {
+    case Effect::error:
+      require(parts.size() == 2, "error needs a status, as in error=busy");
+      fault.status = static_cast<GpuvetStatus>(1 + index_of(parts[1], failure_names));
+      return;
+    case Effect::fact:
+    case Effect::reading:
+      require(parts.size() == 3, "write " + parts[0] + "=NAME=VALUE");
+      fault.value = parts[2];
+      break;
+    case Effect::rising:
+      require(parts.size() == 2, "write rising=NAME");
+      break;
+    default:
+      require(parts.size() == 1, parts[0] + " takes no value");
+      return;
+  }
+  fault.name = parts[1];
+  if (fault.effect == Effect::fact) {
+    require(find_fact(fault.name) != nullptr, "there is no fact " + fault.name);
+  } else {
+    require(class_of_reading(fault.name) != 0, "there is no reading " + fault.name);
+  }
 }
 
 // A condition that no call could meet is refused: the fault would silently never happen.
@@ -103,29 +116,36 @@ void read_condition(const std::string& text, Fault& fault) {
     require(!value.empty(), "when needs some text");
     fault.when = value;
   } else if (text.starts_with("device=") && !fault.device) {
-    require(fault.slot > Slot::count_devices, "this slot has no device");
+    require(fault.slot > Slot::count_devices || gives_values(fault.slot), "this slot has no device");
     fault.device = number(value);
   } else if (text.starts_with("nth=") && !fault.nth) {
     fault.nth = number(value);
     require(fault.nth != 0U, "nth counts from 1");
+  } else if (text.starts_with("from=") && fault.from == 1) {
+    fault.from = number(value);
+    require(fault.from != 0, "from counts from 1");
   } else {
-    throw std::invalid_argument("the conditions are when=TEXT, device=N and nth=N, each at most once");
+    throw std::invalid_argument(
+        "the conditions are when=TEXT, device=N, nth=N and from=N, each at most once");
   }
 }
 
 Fault parse_fault(const std::string& entry) {
   const std::vector<std::string> parts = split(entry, ':');
-  require(parts.size() >= 2, "write SLOT:EFFECT[:when=TEXT][:device=N][:nth=N]");
+  require(parts.size() >= 2, "write SLOT:EFFECT[:when=TEXT][:device=N][:nth=N][:from=N]");
   Fault fault{.spelling = entry, .slot = static_cast<Slot>(index_of(parts[0], slot_names))};
   read_effect(parts[1], fault);
   for (const std::string& condition : std::span(parts).subspan(2)) read_condition(condition, fault);
+  require(!fault.nth || fault.from == 1, "give nth or from, not both");
   return fault;
 }
 
 bool applies(const Fault& fault, const Call& call) {
   return fault.slot == call.slot && call.text.find(fault.when) != std::string_view::npos &&
          (!fault.device || fault.device == call.device) &&
-         (fault.effect != Effect::corrupt || call.corruptible);
+         (fault.effect != Effect::corrupt || call.corruptible) &&
+         (!is_among(fault.effect, Effect::reading, Effect::rising) ||
+          (call.asked & class_of_reading(fault.name)) != 0);
 }
 
 }  // namespace
@@ -143,14 +163,19 @@ std::vector<Fault> parse_faults(std::string_view list) {
   return faults;
 }
 
-const Fault* due(std::vector<Fault>& faults, const Call& call) {
-  const Fault* first = nullptr;
+Due due(std::vector<Fault>& faults, const Call& call) {
+  Due found;
   for (Fault& fault : faults) {
     if (!applies(fault, call)) continue;
     ++fault.matches;
-    if (first == nullptr && (!fault.nth || fault.nth == fault.matches)) first = &fault;
+    if (fault.matches < fault.from || (fault.nth && fault.nth != fault.matches)) continue;
+    if (misstates(fault.effect)) {
+      found.misstatements.push_back(&fault);
+    } else if (found.first == nullptr) {
+      found.first = &fault;
+    }
   }
-  return first;
+  return found;
 }
 
 }  // namespace gpuvet::faulty

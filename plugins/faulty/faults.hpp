@@ -13,7 +13,9 @@
 namespace gpuvet::faulty {
 
 #define GPUVET_ENUMERATOR(slot) slot,
-enum class Slot { GPUVET_SLOTS(GPUVET_ENUMERATOR) };
+#define GPUVET_ENUMERATORS(part, SLOTS) SLOTS(GPUVET_ENUMERATOR)
+enum class Slot { GPUVET_PARTS(GPUVET_ENUMERATORS) };
+#undef GPUVET_ENUMERATORS
 #undef GPUVET_ENUMERATOR
 
 enum class Effect {
@@ -24,6 +26,8 @@ enum class Effect {
   drop,
   corrupt,
   fact,
+  reading,
+  rising,
   early,
   serial,
   round_down,
@@ -33,7 +37,15 @@ enum class Effect {
 
 constexpr bool is_among(auto value, auto... choices) { return ((value == choices) || ...); }
 
+// The effects that change one value of a call's answer. Any number of them can be due at once.
+constexpr bool misstates(Effect effect) {
+  return is_among(effect, Effect::fact, Effect::reading, Effect::rising);
+}
+
 // The slots that can have the effects which change a call.
+constexpr bool gives_values(Slot slot) {
+  return is_among(slot, Slot::describe_device, Slot::identify, Slot::read);
+}
 constexpr bool moves_bytes(Slot slot) { return is_among(slot, Slot::copy, Slot::fill, Slot::copy_peer); }
 constexpr bool gives_figure(Slot slot) {
   return is_among(slot, Slot::free_memory, Slot::seconds_between, Slot::occupancy);
@@ -48,11 +60,12 @@ struct Fault {
   Slot slot{};
   Effect effect{};
   GpuvetStatus status = GPUVET_OK;  // for Effect::error
-  std::string fact;                 // for Effect::fact, with the value that it is given
+  std::string name;                 // of a fact or reading, with the value that it is given
   std::string value;
   std::string when;
   std::optional<std::uint32_t> device;
   std::optional<std::uint32_t> nth;
+  std::uint32_t from = 1;
   std::uint64_t matches = 0;
 };
 
@@ -61,12 +74,18 @@ struct Call {
   std::string_view text;  // what `when` looks in
   std::optional<std::uint32_t> device;
   bool corruptible = true;
+  std::uint32_t asked = 0;  // the classes of reading
+};
+
+struct Due {
+  const Fault* first = nullptr;  // of those that do not misstate
+  std::vector<const Fault*> misstatements;
 };
 
 // Throws std::invalid_argument, quoting the entry at fault.
 std::vector<Fault> parse_faults(std::string_view list);
 
-// Counts the call against every fault that it matches, and returns the first that is due, or null.
-const Fault* due(std::vector<Fault>& faults, const Call& call);
+// Counts the call against every fault that it matches.
+Due due(std::vector<Fault>& faults, const Call& call);
 
 }  // namespace gpuvet::faulty

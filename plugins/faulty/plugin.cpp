@@ -11,13 +11,14 @@
 
 #include "plugins/faulty/corrupt.hpp"
 #include "plugins/faulty/faults.hpp"
+#include "plugins/faulty/readings.hpp"
 #include "plugins/support/boundary.hpp"
 
 namespace gpuvet::faulty {
 namespace {
 
 struct State {
-  const GpuvetPlugin* wrapped = nullptr;
+  std::optional<GpuvetPlugin> wrapped;
   std::vector<Fault> faults;
   std::string mistake;  // in the environment; every call then fails with it
   std::map<const GpuvetDevice*, std::uint32_t> device_indices;
@@ -25,12 +26,27 @@ struct State {
   GpuvetStream* launched_on = nullptr;
 };
 
+State& state();
+
+// For a plugin that has no telemetry: its runtime's devices, with no readings.
+constexpr GpuvetTelemetry bare_telemetry{
+    .count_monitored =
+        [](uint32_t* count, GpuvetError* error) {
+          return state().wrapped->runtime->count_devices(count, error);
+        },
+    .identify =
+        [](uint32_t index, const GpuvetSink* facts, GpuvetError* error) {
+          return identify_by(*state().wrapped->runtime, index, facts, error);
+        },
+    .read = [](uint32_t, uint32_t, const GpuvetSink*, GpuvetError*) { return GPUVET_OK; }};
+
 State from_environment() {
   State state;
   try {
     const char* file = std::getenv("GPUVET_FAULTY_WRAPS");
     if (file == nullptr) throw std::invalid_argument("set GPUVET_FAULTY_WRAPS to the plugin file to wrap");
-    state.wrapped = &load_plugin(file);
+    state.wrapped = load_plugin(file);
+    if (state.wrapped->telemetry == nullptr) state.wrapped->telemetry = &bare_telemetry;
     const char* list = std::getenv("GPUVET_FAULTS");
     state.faults = parse_faults(list ? list : "");
   } catch (const std::exception& error) {
@@ -54,13 +70,14 @@ Call observe(const std::tuple<Arguments...>& arguments) {
   } else {
     call.text = state().kernel;
   }
-  if constexpr (Which == Slot::describe_device || Which == Slot::open_device) {
+  if constexpr (gives_values(Which) || Which == Slot::open_device) {
     call.device = std::get<0>(arguments);
-  } else if constexpr (Which > Slot::open_device) {
+  } else if constexpr (std::is_same_v<std::tuple_element_t<0, std::tuple<Arguments...>>, GpuvetDevice*>) {
     call.device = state().device_indices[std::get<0>(arguments)];
   }
   if constexpr (Which == Slot::copy)
     call.corruptible = std::get<GpuvetDirection>(arguments) == GPUVET_TO_HOST;
+  if constexpr (Which == Slot::read) call.asked = std::get<1>(arguments);
   return call;
 }
 
@@ -121,16 +138,20 @@ GpuvetStatus forward(Arguments... arguments) {
   GpuvetError* error = std::get<GpuvetError*>(all);
   if (!state().mistake.empty()) return plugin::report({GPUVET_INVALID_ARGUMENT, state().mistake}, error);
 
-  const Fault* fault = due(state().faults, observe<Which>(all));
+  const auto [fault, misstatements] = due(state().faults, observe<Which>(all));
   if constexpr (Which == Slot::unload_module) state().kernel.clear();
-  const auto real = state().wrapped->*Part->*Member;
-  if constexpr (Which == Slot::describe_device) {
-    if (fault && fault->effect == Effect::fact)
-      return misstate(*state().wrapped->runtime, fault->fact, fault->value, arguments...);
-  }
+  const auto real = (*state().wrapped).*Part->*Member;
   if (fault && !bend<Which>(fault->effect, all))
     return fault->effect == Effect::corrupt ? corrupt<Which>(real, arguments...) : act(*fault, error);
 
+  if constexpr (gives_values(Which)) {
+    NamedValues values;
+    const GpuvetSink collector = sink_into(values);
+    const GpuvetSink* sink = std::exchange(std::get<const GpuvetSink*>(all), &collector);
+    const GpuvetStatus status = std::apply(real, all);
+    if (status == GPUVET_OK) misstate(std::move(values), misstatements, sink);
+    return status;
+  }
   if constexpr (Which == Slot::open_device) {
     if (fault && claim_device(std::get<0>(all), error) != GPUVET_OK) return GPUVET_BUSY;
   }
@@ -144,24 +165,27 @@ GpuvetStatus forward(Arguments... arguments) {
   return status;
 }
 
-#define FORWARD_COMPILER(slot) .slot = forward<Slot::slot, &GpuvetPlugin::compiler, &GpuvetCompiler::slot>,
-#define FORWARD_LINKER(slot) .slot = forward<Slot::slot, &GpuvetPlugin::linker, &GpuvetLinker::slot>,
-#define FORWARD_RUNTIME(slot) .slot = forward<Slot::slot, &GpuvetPlugin::runtime, &GpuvetRuntime::slot>,
-constexpr GpuvetCompiler compiler{GPUVET_COMPILER_SLOTS(FORWARD_COMPILER)};
-constexpr GpuvetLinker linker{GPUVET_LINKER_SLOTS(FORWARD_LINKER)};
-constexpr GpuvetRuntime runtime{GPUVET_RUNTIME_SLOTS(FORWARD_RUNTIME)};
+#define GPUVET_FORWARD(slot) .slot = forward<Slot::slot, part, &Table::slot>,
+#define GPUVET_COUNT(slot) +1
+#define GPUVET_WRAP(member, SLOTS)                                          \
+  if (!wrapped || table.member != nullptr) {                                \
+    constexpr auto part = &GpuvetPlugin::member;                            \
+    using Table = std::remove_cvref_t<decltype(*table.member)>;             \
+    static_assert((0 SLOTS(GPUVET_COUNT)) * sizeof(void*) == sizeof(Table), \
+                  "slots.hpp must list every slot");                        \
+    static constexpr Table forwarding{SLOTS(GPUVET_FORWARD)};               \
+    table.member = &forwarding;                                             \
+  }
 
 GpuvetPlugin make_table() {
-  const GpuvetPlugin* wrapped = state().wrapped;
-  return {.abi_version = GPUVET_ABI_VERSION,
-          .size = sizeof(GpuvetPlugin),
-          .name = "faulty",
-          .dialect = wrapped ? wrapped->dialect : "faulty",
-          .target_prefix = wrapped ? wrapped->target_prefix : "faulty",
-          .flags = std::getenv("GPUVET_FAULTY_AS_GPU") ? 0U : std::uint32_t{GPUVET_ONLY_WHEN_NAMED},
-          .compiler = &compiler,
-          .runtime = &runtime,
-          .linker = wrapped && wrapped->linker ? &linker : nullptr};
+  const std::optional<GpuvetPlugin>& wrapped = state().wrapped;
+  GpuvetPlugin table = wrapped.value_or(GpuvetPlugin{.dialect = "faulty", .target_prefix = "faulty"});
+  table.abi_version = GPUVET_ABI_VERSION;
+  table.size = sizeof(GpuvetPlugin);
+  table.name = "faulty";
+  table.flags = std::getenv("GPUVET_FAULTY_AS_GPU") ? 0U : std::uint32_t{GPUVET_ONLY_WHEN_NAMED};
+  GPUVET_PARTS(GPUVET_WRAP)
+  return table;
 }
 
 }  // namespace

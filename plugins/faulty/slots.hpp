@@ -1,11 +1,19 @@
-// Every slot of the plugin interface's tables, in order. Each list calls X(slot).
+// The parts of the plugin interface in which faults can be planted, and their slots in order.
+//
+// A part that is not listed passes through untouched. To list one, include its header, write its slots, and
+// add a line to the end of GPUVET_PARTS. No two slots may have the same name.
 #pragma once
 
+#include "core/abi/plugin.h"
+#include "core/abi/telemetry.h"
+
+// clang-format off
 #define GPUVET_COMPILER_SLOTS(X) X(describe) X(compile)
 
 #define GPUVET_LINKER_SLOTS(X) X(link)
 
-// clang-format off
+#define GPUVET_TELEMETRY_SLOTS(X) X(count_monitored) X(identify) X(read)
+
 #define GPUVET_RUNTIME_SLOTS(X)                                                          \
   X(count_devices) X(describe_device) X(open_device) X(close_device)                     \
   X(allocate) X(release) X(free_memory)                                                  \
@@ -17,6 +25,11 @@
   X(allocate_on_stream) X(release_on_stream)                                             \
   X(query_event) X(synchronize_event) X(add_callback)                                    \
   X(prefer_cache) X(occupancy) X(access_peer) X(copy_peer)
-// clang-format on
 
-#define GPUVET_SLOTS(X) GPUVET_COMPILER_SLOTS(X) GPUVET_LINKER_SLOTS(X) GPUVET_RUNTIME_SLOTS(X)
+// Calls P(member of GpuvetPlugin, its list of slots).
+#define GPUVET_PARTS(P)                \
+  P(compiler, GPUVET_COMPILER_SLOTS)   \
+  P(linker, GPUVET_LINKER_SLOTS)       \
+  P(telemetry, GPUVET_TELEMETRY_SLOTS) \
+  P(runtime, GPUVET_RUNTIME_SLOTS)
+// clang-format on

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <iostream>
 
+#include "core/abi/telemetry.h"
 #include "core/device/compiler.hpp"
 #include "core/device/device.hpp"
 #include "tests/conformance/child.hpp"
@@ -94,6 +95,39 @@ BOOST_AUTO_TEST_CASE(picks_calls_by_count_and_device) {
              "0 0 0 end");
 }
 
+BOOST_AUTO_TEST_CASE(plants_readings) {
+  const auto read_thrice = [](const GpuvetPlugin& plugin) {
+    for (const uint32_t what : {GPUVET_READ_COUNTERS, GPUVET_READ_SENSORS, GPUVET_READ_COUNTERS}) {
+      NamedValues readings;
+      const GpuvetSink sink = sink_into(readings);
+      GpuvetError error{};
+      std::cout << plugin.telemetry->read(0, what, &sink, &error);
+      for (const auto& [name, value] : readings) std::cout << ' ' << name << '=' << value;
+      std::cout << '|';
+    }
+  };
+  BOOST_TEST(under("", read_thrice).output == "0|0|0|end");
+  BOOST_TEST(under("read:reading=last_xid=5;read:rising=last_xid;read:reading=power_watts=1.5", read_thrice)
+                 .output == "0 last_xid=5|0 power_watts=1.5|0 last_xid=6|end");
+  BOOST_TEST(under("read:reading=processes=0;read:reading=processes=2:from=2", read_thrice).output ==
+             "0 processes=0|0|0 processes=2|end");
+  BOOST_TEST(under("read:rising=processes;read:error=no_device:from=2", read_thrice).output ==
+             "0 processes=0|2|2|end");
+  BOOST_TEST(under("read:rising=processes:device=1", read_thrice).output == "0|0|0|end");
+}
+
+BOOST_AUTO_TEST_CASE(identifies_the_devices_of_a_plugin_with_no_telemetry) {
+  const Ending ending =
+      under("identify:fact=serial=7;identify:fact=firmware=8", [](const GpuvetPlugin& plugin) {
+        NamedValues facts;
+        const GpuvetSink sink = sink_into(facts);
+        call("identify", plugin.telemetry->identify, 0U, &sink);
+        std::cout << (facts.at("uuid") == list_devices(plugin).at(0).at("uuid")) << facts.at("serial")
+                  << facts.at("firmware");
+      });
+  BOOST_TEST(ending.output == "178end");
+}
+
 BOOST_AUTO_TEST_CASE(picks_programs_by_their_source) {
   const Ending ending = under("compile:error=crashed:when=void speak", [](const GpuvetPlugin& plugin) {
     for (const Source& source : {programs::store(), programs::speak()}) {
@@ -154,6 +188,11 @@ BOOST_AUTO_TEST_CASE(a_malformed_list_fails_every_call) {
                                  "launch:drop:whenever=x",
                                  "launch:drop:nth=1:nth=2",
                                  "launch:drop:",
+                                 "launch:drop:from=0",
+                                 "launch:drop:nth=1:from=2",
+                                 "read:reading=heat=1",
+                                 "read:rising",
+                                 "identify:rising=processes",
                                  "compile:drop:device=0",
                                  "describe:drop:when=x",
                                  "describe_device:fact",
