@@ -42,10 +42,7 @@ void match_arguments(const Spec& spec, const Launch& launch, const Signature& si
 
 // Buffers that are swapped or compared have one type.
 void share_types(const Spec& spec, Types& types) {
-  std::vector<std::array<BufferIndex, 2>> pairs;
-  for (const Launch& launch : spec.launches) {
-    if (launch.swap) pairs.push_back(*launch.swap);
-  }
+  std::vector<Swap> pairs = swaps_of(spec.schedule);
   for (const Expectation& expectation : spec.expectations) {
     if (const auto* same = std::get_if<SameAs>(&expectation.form))
       pairs.push_back({expectation.buffer, same->other});

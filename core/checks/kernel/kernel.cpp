@@ -88,12 +88,13 @@ std::unique_ptr<Check> parse(Keys setup, Keys stated) {
       read_compile_expectation(stated.reader, stated.table.find("compile"), spec.program.program);
   spec.load = read_load(setup.reader, setup.table.find("load"));
   spec.buffers = read_buffers(setup.reader, setup.table.find("buffers"));
-  spec.launches = read_launches(setup.reader, setup.table.find("launch"), spec.buffers);
+  read_launches(setup.reader, setup.table.find("launch"), spec);
   spec.expectations = read_expectations(stated.reader, stated.table.find("expect"), spec);
   spec.ending = read_ending(stated.reader, stated.table);
   check_purpose(spec, setup, stated);
   if (spec.program.expected.ok == false || spec.load.refused) {
     spec.launches.clear();
+    spec.schedule = {};
     spec.ending = {};
   }
 
@@ -118,6 +119,8 @@ Kind kind() {
           .expectation_keys = {"compile", "expect", "output", "not_output", "faults"},
           .replacements = {{"", sources, sources},
                            {"launch", shapes, shapes},
+                           {"launch", {"loop"}, {"kernel", "args"}},
+                           {"launch", {"kernel"}, {"loop"}},
                            {"buffers.*", listed, {"values", "bits", "count", "init", "random", "file"}},
                            {"buffers.*",
                             {"init", "random", "file"},

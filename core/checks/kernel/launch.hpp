@@ -11,10 +11,36 @@ namespace gpuvet::kernel {
 
 Module load_image(const Device& device, const Compiled& build, const Load& load);
 
-// Queues every launch, and records their swaps in `slots`. Stops at a launch that is refused and should not
-// be, or the reverse, and returns that failure.
-std::optional<Outcome> launch_all(const Spec& spec, const Binding& binding, const Compiled& build,
-                                  const Module& module, const Stream& stream, const Arena& arena,
-                                  std::vector<BufferIndex>& slots);
+// What launches work on. All of it outlives the Launcher.
+struct Site {
+  const Spec& spec;
+  const Binding& binding;
+  const Compiled& build;
+  const Module& module;
+  const Workbench& bench;
+  const Arena& arena;
+};
+
+// Finds the kernels and converts their arguments once, so that a step of a loop costs only its launches.
+// It must live until the device has finished what it queued.
+class Launcher {
+ public:
+  explicit Launcher(const Site& site);
+  ~Launcher();
+
+  // Queues every launch, and records their swaps in `slots`. Stops at a launch that is refused and should not
+  // be, or the reverse, and returns that failure.
+  std::optional<Outcome> run(std::vector<BufferIndex>& slots);
+
+ private:
+  struct Prepared;
+
+  std::optional<Outcome> run(const Stage& stage, std::uint64_t step, std::vector<BufferIndex>& slots);
+  std::optional<Outcome> launch(size_t index, std::uint64_t step, std::span<const BufferIndex> slots);
+  void mirror_symbols(bool back) const;
+
+  Site site_;
+  std::vector<Prepared> prepared_;  // one for each launch
+};
 
 }  // namespace gpuvet::kernel

@@ -6,7 +6,8 @@
 namespace gpuvet::kernel {
 
 std::vector<Buffer> read_buffers(const Reader& reader, const Node* table);
-std::vector<Launch> read_launches(const Reader& reader, const Node* tables, std::span<const Buffer> buffers);
+// Sets the spec's launches and schedule. Needs its buffers.
+void read_launches(const Reader& reader, const Node* tables, Spec& spec);
 // Needs the spec's buffers and launches.
 std::vector<Expectation> read_expectations(const Reader& reader, const Node* table, const Spec& spec);
 // The keys of which an expectation has one.

@@ -82,9 +82,7 @@ Argument read_argument(const Reader& reader, const Node& node, std::span<const B
   return expression;
 }
 
-std::optional<std::array<BufferIndex, 2>> read_swap(const Reader& reader, const Node* node,
-                                                    std::span<const Buffer> buffers) {
-  if (node == nullptr) return std::nullopt;
+std::optional<Swap> read_swap(const Reader& reader, const Node* node, std::span<const Buffer> buffers) {
   const std::vector<const Node*> names = reader.one_or_more(node);
   if (names.size() != 2) {
     reader.mistake(node->place, "expected the names of two buffers");
@@ -104,33 +102,73 @@ std::optional<std::array<BufferIndex, 2>> read_swap(const Reader& reader, const 
   return std::array{*first, *second};
 }
 
+// One pair, or a list of pairs.
+std::vector<Swap> read_swaps(const Reader& reader, const Node* node, std::span<const Buffer> buffers) {
+  std::vector<const Node*> pairs = reader.one_or_more(node);
+  if (!pairs.empty() && !pairs.front()->as<Array>()) pairs = {node};
+  std::vector<Swap> swaps;
+  for (const Node* pair : pairs) {
+    if (const std::optional<Swap> swap = read_swap(reader, pair, buffers)) swaps.push_back(*swap);
+  }
+  return swaps;
+}
+
+// A loop may give these for all of its launches.
+Names with_shape_keys(Names keys) {
+  keys.insert(keys.end(), {"threads", "grid", "block", "shared_bytes", "shared_opt_in"});
+  return keys;
+}
+
+NodePtr with_shape_of(const Node& loop, const Node& item) {
+  Table shape = loop.entries();
+  const Names keys = with_shape_keys({});
+  std::erase_if(shape, [&](const Entry& entry) { return std::ranges::count(keys, entry.key) == 0; });
+  const Replacement sizes{"", {"threads", "grid"}, {"threads", "grid"}};
+  return overlay(std::make_shared<const Node>(Node{loop.place, std::move(shape)}),
+                 std::make_shared<const Node>(item), {&sizes, 1});
+}
+
+Launch read_launch(const Reader& reader, const Node& table, std::span<const Buffer> buffers) {
+  Launch launch{.kernel = reader.text(reader.required(table, "kernel")).value_or("?")};
+  if (launch.kernel.empty()) reader.mistake(table.find("kernel")->place, "the kernel's name is empty");
+  launch.refused = reader.boolean(table.find("refused"));
+  read_grid_and_block(reader, table, launch);
+  launch.shared_bytes =
+      static_cast<std::uint32_t>(reader.whole_number(table.find("shared_bytes"), 0, UINT32_MAX).value_or(0));
+  launch.shared_opt_in = reader.boolean(table.find("shared_opt_in")).value_or(false);
+  for (const Node* argument : reader.one_or_more(table.find("args")))
+    launch.arguments.push_back(read_argument(reader, *argument, buffers));
+  return launch;
+}
+
+Stage read_stage(const Reader& reader, const Node& table, bool in_loop, Spec& spec) {
+  Stage stage;
+  const Node* loop = table.find("loop");
+  if (!reader.table(&table,
+                    with_shape_keys(loop ? Names{"loop", "repeat", "swap"}
+                                         : Names{"kernel", "args", "repeat", "swap", "refused", "loop"})))
+    return stage;
+  if (const Node* repeat = table.find("repeat"))
+    stage.repeat = reader.whole_number(repeat, 1, max_elements).value_or(1);
+  stage.swaps = read_swaps(reader, table.find("swap"), spec.buffers);
+  if (loop != nullptr) {
+    for (const Node* item : reader.one_or_more(loop))
+      stage.body.push_back(read_stage(reader, *with_shape_of(table, *item), true, spec));
+    if (stage.body.empty()) reader.mistake(loop->place, "the list is empty");
+    return stage;
+  }
+  stage.launch = spec.launches.size();
+  const Launch& launch = spec.launches.emplace_back(read_launch(reader, table, spec.buffers));
+  if (launch.refused == true && (stage.repeat > 1 || !stage.swaps.empty() || in_loop))
+    reader.mistake(table.find("refused")->place, "a launch that is refused neither repeats nor swaps");
+  return stage;
+}
+
 }  // namespace
 
-std::vector<Launch> read_launches(const Reader& reader, const Node* tables, std::span<const Buffer> buffers) {
-  std::vector<Launch> launches;
-  for (const Node* table : reader.one_or_more(tables)) {
-    Launch& launch = launches.emplace_back();
-    if (!reader.table(table, {"kernel", "threads", "grid", "block", "shared_bytes", "shared_opt_in", "args",
-                              "repeat", "swap", "refused"})) {
-      continue;
-    }
-    launch.kernel = reader.text(reader.required(*table, "kernel")).value_or("?");
-    if (launch.kernel.empty()) reader.mistake(table->find("kernel")->place, "the kernel's name is empty");
-    launch.refused = reader.boolean(table->find("refused"));
-    read_grid_and_block(reader, *table, launch);
-    launch.shared_bytes = static_cast<std::uint32_t>(
-        reader.whole_number(table->find("shared_bytes"), 0, UINT32_MAX).value_or(0));
-    launch.shared_opt_in = reader.boolean(table->find("shared_opt_in")).value_or(false);
-    for (const Node* argument : reader.one_or_more(table->find("args"))) {
-      launch.arguments.push_back(read_argument(reader, *argument, buffers));
-    }
-    launch.repeat = reader.whole_number(table->find("repeat"), 1, max_elements).value_or(1);
-    launch.swap = read_swap(reader, table->find("swap"), buffers);
-    if (launch.refused == true && (launch.repeat > 1 || launch.swap)) {
-      reader.mistake(table->find("refused")->place, "a launch that is refused neither repeats nor swaps");
-    }
-  }
-  return launches;
+void read_launches(const Reader& reader, const Node* tables, Spec& spec) {
+  for (const Node* table : reader.one_or_more(tables))
+    spec.schedule.body.push_back(read_stage(reader, *table, false, spec));
 }
 
 }  // namespace gpuvet::kernel

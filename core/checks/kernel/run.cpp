@@ -32,12 +32,10 @@ std::string join_lines(std::vector<std::string> lines) {
 }
 
 // Only a fault that the launches cause is the one expected.
-Outcome expect_fault(const Spec& spec, const Binding& binding, const Compiled& build, const Module& module,
-                     const Stream& stream, const Arena& arena, std::vector<BufferIndex>& slots) {
+Outcome expect_fault(Launcher& launcher, const Stream& stream, std::vector<BufferIndex>& slots) {
   stream.synchronize();
-  for (const Launch& launch : spec.launches) module.kernel(artefact_of(build, "lowered:", launch.kernel));
   try {
-    const std::optional<Outcome> stopped = launch_all(spec, binding, build, module, stream, arena, slots);
+    const std::optional<Outcome> stopped = launcher.run(slots);
     stream.synchronize();
     return stopped.value_or(failed(Cause::expectation, "the device did not fault, and should"));
   } catch (const PluginError& error) {
@@ -54,14 +52,15 @@ Round run_round(const Spec& spec, const Binding& binding, const RunContext& cont
   std::vector<BufferIndex> slots(binding.buffers.size());
   std::iota(slots.begin(), slots.end(), 0);
 
+  Launcher launcher({spec, binding, build, module, context.bench, arena});
+
   Round round;
   try {
     // No two rounds have the same guard bands, so a copy that did not happen cannot leave the right ones
     // behind.
     arena.upload(number, random_bits(context.seed, 2 * number + (context.is_control ? 1 : 0)));
-    if (spec.ending.faults)
-      return {.stopped = expect_fault(spec, binding, build, module, stream, arena, slots)};
-    round.stopped = launch_all(spec, binding, build, module, stream, arena, slots);
+    if (spec.ending.faults) return {.stopped = expect_fault(launcher, stream, slots)};
+    round.stopped = launcher.run(slots);
   } catch (...) {
     stream
         .synchronize();  // what is queued must not run on into the next check, and a fault in it comes first

@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/checks/kernel/schedule.hpp"
 #include "core/checks/kind.hpp"
 
 namespace gpuvet::kernel {
@@ -42,30 +43,6 @@ struct Buffer {
   std::optional<Contents> contents;
   std::string symbol;    // the device variable that it mirrors, if any
   bool scratch = false;  // only kernels write and read it
-};
-
-using BufferIndex = size_t;
-
-// A struct, whose bytes are a buffer's initial contents.
-struct ByValue {
-  static constexpr size_t max_bytes = 64 << 10;
-
-  BufferIndex buffer = 0;
-};
-
-// In an expression, variable 0 is the step.
-using Argument = std::variant<BufferIndex, Expression, ByValue>;
-
-struct Launch {
-  std::string kernel;
-  std::array<std::uint32_t, 3> grid{1, 1, 1};
-  std::array<std::uint32_t, 3> block{1, 1, 1};
-  std::uint32_t shared_bytes = 0;
-  bool shared_opt_in = false;
-  std::vector<Argument> arguments;
-  std::uint64_t repeat = 1;
-  std::optional<std::array<BufferIndex, 2>> swap;
-  std::optional<bool> refused;  // false when absent, but then not stated
 };
 
 // Any one that holds is enough.
@@ -105,6 +82,7 @@ struct Spec {
   Load load;
   std::vector<Buffer> buffers;
   std::vector<Launch> launches;
+  Stage schedule;
   std::vector<Expectation> expectations;
   Ending ending;
 };
