@@ -1,0 +1,46 @@
+// For a kind that brings its own kernels: loading them, and launching them by name.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "core/device/compiler.hpp"
+#include "core/device/device.hpp"
+
+namespace gpuvet {
+
+constexpr std::string_view dropped_work_advice =
+    "The device or its driver lost work and reported no error. Look for Xid or amdgpu messages in the "
+    "kernel's "
+    "log, reset the GPU and run again; if it recurs, take the GPU out of service.";
+
+// Different at every call whatever the run's seed, so that what an earlier run left in memory cannot pass.
+std::uint64_t fresh_token();
+
+// A fact that is a whole number, or `fallback` where the device does not report it.
+std::uint64_t whole_fact(const NamedValues& facts, std::string_view name, std::uint64_t fallback = 0);
+
+class OwnKernels {
+ public:
+  // Finds every kernel of the build at once, since CUDA may wait for the whole device when it loads one.
+  OwnKernels(const Device& device, const Compiled& build);
+
+  Module& module() { return module_; }
+  // By its name expression.
+  GpuvetKernel* kernel(const std::string& name) const { return kernels_.at(name); }
+
+  // Each argument must have the size of its parameter.
+  void launch(const Stream& on, const std::string& name, GpuvetLaunch shape, auto... arguments) const {
+    void* pointers[] = {&arguments...};
+    shape.arguments = pointers;
+    on.launch(kernel(name), shape);
+  }
+
+ private:
+  Module module_;
+  std::map<std::string, GpuvetKernel*> kernels_;
+};
+
+}  // namespace gpuvet
