@@ -20,7 +20,8 @@ target_link_libraries(gpuvet_core PUBLIC gpuvet_device Boost::headers Threads::T
 gpuvet_embed(gpuvet_core prelude/gpuvet.h)
 target_link_libraries(gpuvet_core PRIVATE PkgConfig::mpfr PNG::PNG)
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" checks/*.cu checks/*.h)
-gpuvet_embed(gpuvet_core ${kernels})
+file(GLOB_RECURSE pages CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.css *.js)
+gpuvet_embed(gpuvet_core ${kernels} ${pages})
 # The loops over every element of a buffer.
 set_source_files_properties(expression/evaluate.cpp checks/kernel/contents.cpp checks/kernel/arena.cpp
                             PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")

@@ -5,7 +5,7 @@
 
 #include "core/base/text.hpp"
 #include "core/cli/commands.hpp"
-#include "core/report/report.hpp"
+#include "core/cli/outputs.hpp"
 
 namespace gpuvet {
 namespace {
@@ -57,22 +57,29 @@ void add_device(CLI::App& app, Options& options) {
            "Only this device: an index, cuda:0, a UUID or a PCI address");
 }
 
-void add_execution(CLI::App& app, Options& options) {
+void add_outputs(CLI::App& app, Options& options) {
   const CLI::Validator named([](const std::string& path) { return path.empty() ? "the path is empty" : ""; },
                              "");
-  add_list(app, "--require", options.required, "GLOB", "A skip of these cases makes the run inconclusive");
-  add_number(app, "-j,--jobs", options.jobs, 1U, 256U,
-             "Compile this many programs at once (default: one for each core)");
-  app.add_flag("--no-cache", options.no_cache, "Compile everything afresh, and store nothing");
-  app.add_option("--results", options.results, "Write the results as JSON Lines")
-      ->type_name("FILE")
-      ->check(named);
-  app.add_option("--junit", options.junit, "Write the results as JUnit XML")->type_name("FILE")->check(named);
+  for (const Output& output : all_outputs()) {
+    const auto keep = [&options, &output](const std::string& path) { options.outputs[output.option] = path; };
+    app.add_option_function<std::string>(output.option, keep, output.help)
+        ->type_name(output.type)
+        ->check(named)
+        ->group("Outputs");
+  }
   CLI::Option* quiet =
       app.add_flag("-q,--quiet", options.quiet, "Show only what stands in the way of a pass");
   app.add_flag("-v,--verbose", options.verbose, "Also show each case's metrics and output")->excludes(quiet);
   app.add_option("--color", options.colour, "Default: on a terminal, unless NO_COLOR is set")
       ->check(CLI::IsMember({"auto", "always", "never"}));
+}
+
+void add_execution(CLI::App& app, Options& options) {
+  add_list(app, "--require", options.required, "GLOB", "A skip of these cases makes the run inconclusive");
+  add_number(app, "-j,--jobs", options.jobs, 1U, 256U,
+             "Compile this many programs at once (default: one for each core)");
+  app.add_flag("--no-cache", options.no_cache, "Compile everything afresh, and store nothing");
+  add_outputs(app, options);
 }
 
 void add_commands(CLI::App& app, Options& options) {

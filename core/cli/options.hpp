@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -24,8 +25,7 @@ struct Options {
   std::optional<std::uint64_t> seed;
   std::optional<unsigned> jobs;
   bool no_cache = false;
-  std::string results;
-  std::string junit;
+  std::map<std::string, std::string> outputs;  // paths, by option: "--results"
   std::string colour = "auto";
   bool quiet = false;
   bool verbose = false;

@@ -1,0 +1,61 @@
+#include "core/base/replace.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <random>
+
+#include "core/base/files.hpp"
+
+namespace gpuvet {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_descriptor(const std::string& path, int descriptor) {
+  struct stat named{};
+  struct stat opened{};
+  return stat(path.c_str(), &named) == 0 && fstat(descriptor, &opened) == 0 &&
+         named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
+}
+
+}  // namespace
+
+bool is_standard_output(const std::string& path) {
+  return path != "/dev/null" && is_descriptor(path, STDOUT_FILENO);
+}
+
+bool is_stream(const std::string& path) {
+  std::error_code absent;
+  return fs::is_other(path, absent) || path.starts_with("/dev/fd/") || is_standard_output(path) ||
+         is_descriptor(path, STDERR_FILENO);
+}
+
+void replace_file(const std::string& path, std::string_view bytes) {
+  // Not opened again, which would empty a log that standard output is appended to.
+  if (is_standard_output(path)) return write_all(STDOUT_FILENO, bytes, path);
+  if (is_stream(path)) return write_all(open_to_write(path).get(), bytes, path);
+
+  const std::string what = "cannot write " + path;
+  std::error_code unresolved;
+  fs::path target = fs::canonical(path, unresolved);
+  if (unresolved) target = path;
+  struct stat old{};
+  const bool exists = stat(target.c_str(), &old) == 0;
+  if (exists && access(target.c_str(), W_OK) != 0) throw_errno(what);
+  const fs::path draft = target.parent_path() / fmt::format(".gpuvet-{:08x}.draft", std::random_device()());
+  const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), what);
+  try {
+    if (exists) fchmod(file.get(), old.st_mode & ACCESSPERMS);  // some file systems have no permissions
+    write_all(file.get(), bytes, path);
+    if (fdatasync(file.get()) != 0 || rename(draft.c_str(), target.c_str()) != 0) throw_errno(what);
+  } catch (const std::system_error&) {
+    unlink(draft.c_str());
+    throw;
+  }
+}
+
+}  // namespace gpuvet

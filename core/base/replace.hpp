@@ -1,0 +1,19 @@
+// Writing a file so that its readers, and a crash, find all of the old one or all of the new.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace gpuvet {
+
+// Whether the path is the very file, pipe or terminal that standard output goes to.
+bool is_standard_output(const std::string& path);
+
+// A pipe, a device or a descriptor such as /dev/stdout: what is written there cannot be taken back.
+bool is_stream(const std::string& path);
+
+// Renames a hidden draft over the file, or over what it links to, keeping its permissions. A stream is simply
+// written to. Throws std::system_error.
+void replace_file(const std::string& path, std::string_view bytes);
+
+}  // namespace gpuvet

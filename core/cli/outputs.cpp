@@ -1,0 +1,81 @@
+#include "core/cli/outputs.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/base/replace.hpp"
+#include "core/report/console.hpp"
+#include "core/report/junit.hpp"
+#include "core/report/pictures.hpp"
+#include "core/report/results.hpp"
+#include "core/suite/selection.hpp"
+
+namespace gpuvet {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The results file is last, so that its verdict knows whether the others could be written.
+constexpr Output outputs[] = {{"--pictures", "DIR", "Save the pictures of cases as PNG files", open_pictures},
+                              {"--junit", "FILE", "Write the results as JUnit XML", open_junit},
+                              {"--results", "FILE", "Write the results as JSON Lines", open_results}};
+
+// Whether or not it exists yet.
+bool same_file(const std::string& left, const std::string& right) {
+  std::error_code absent;
+  const auto resolved = [&](const std::string& path) {
+    const fs::path full = fs::weakly_canonical(fs::absolute(path), absent);
+    return absent ? fs::path(path) : full / "";
+  };
+  return fs::equivalent(left, right, absent) || resolved(left) == resolved(right) ||
+         (is_standard_output(left) && is_standard_output(right));
+}
+
+}  // namespace
+
+std::span<const Output> all_outputs() { return outputs; }
+
+void check_output_paths(const Options& options, const std::vector<std::string>& inputs) {
+  for (const auto& [option, path] : options.outputs) {
+    if (path == "/dev/null") continue;
+    // `--results *.toml` must not cost the user a suite.
+    if (fs::path(path).extension() == ".toml") {
+      throw UsageError(
+          fmt::format("{} is the name of a suite file, and results are not written over one", path));
+    }
+    for (const std::string& input : inputs) {
+      if (std::error_code absent; fs::equivalent(path, input, absent))
+        throw UsageError(fmt::format("{} is an input, and {} is not written over one", path, option));
+    }
+    for (const auto& [other, other_path] : options.outputs) {
+      if (other < option && same_file(path, other_path))
+        throw UsageError(fmt::format("{} and {} name the same file", option, other));
+    }
+  }
+}
+
+std::unique_ptr<Reporter> open_console_for(const Options& options) {
+  const bool taken = std::ranges::any_of(options.outputs, [](const auto& output) {
+    return output.second == "/dev/stdout" || is_standard_output(output.second);
+  });
+  const int console = taken ? STDERR_FILENO : STDOUT_FILENO;
+  ConsoleStyle style = console_style_for(console);
+  if (options.colour != "auto") style.colour = options.colour == "always";
+  style.quiet = options.quiet;
+  style.verbose = options.verbose;
+  return open_console(console, style);
+}
+
+void attach_outputs(Report& report, const Options& options) {
+  for (const Output& output : outputs) {
+    if (const auto path = options.outputs.find(output.option); path != options.outputs.end())
+      report.attach([&] { return output.open(path->second); });
+  }
+  // Last, so that a case which has been shown is on record.
+  report.attach([&] { return open_console_for(options); });
+}
+
+}  // namespace gpuvet

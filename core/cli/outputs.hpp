@@ -1,0 +1,30 @@
+// The table of outputs, each of which is an option of every command that reports a run.
+#pragma once
+
+#include <span>
+
+#include "core/cli/options.hpp"
+#include "core/report/report.hpp"
+
+namespace gpuvet {
+
+struct Output {
+  const char* option;  // and its key in Options::outputs
+  const char* type;
+  const char* help;
+  std::unique_ptr<Reporter> (*open)(const std::string& path);
+};
+
+// In the order in which they get each event.
+std::span<const Output> all_outputs();
+
+// Throws UsageError if one of Options::outputs would be written over a suite, one of `inputs`, or another.
+void check_output_paths(const Options& options, const std::vector<std::string>& inputs);
+
+// On standard error if an output has standard output.
+std::unique_ptr<Reporter> open_console_for(const Options& options);
+
+// Those that the options ask for, and then the console.
+void attach_outputs(Report& report, const Options& options);
+
+}  // namespace gpuvet
