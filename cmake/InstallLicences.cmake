@@ -10,7 +10,7 @@ set(licences "${CMAKE_INSTALL_PREFIX}/share/doc/gpuvet/licences")
 file(GLOB carried "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/lib/gpuvet/runtime/*")
 list(TRANSFORM carried REPLACE ".*/" "/usr/lib/*/")
 # One header of each library that is compiled in.
-set(compiled_in boost/version.hpp CLI/CLI.hpp fmt/core.h nlohmann/json.hpp pugixml.hpp toml++/toml.h xxhash.h)
+set(compiled_in boost/version.hpp CLI/CLI.hpp fmt/core.h pugixml.hpp toml++/toml.h xxhash.h)
 list(TRANSFORM compiled_in PREPEND /usr/include/)
 
 foreach(file IN LISTS carried compiled_in)

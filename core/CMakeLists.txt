@@ -1,5 +1,4 @@
 find_package(CLI11 CONFIG REQUIRED)
-find_package(nlohmann_json CONFIG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(pugixml CONFIG REQUIRED)
 find_package(tomlplusplus CONFIG REQUIRED)
@@ -16,7 +15,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS base/*.cpp expression/*.cpp suite/*.
                                            qualify/*.cpp fleet/*.cpp)
 add_library(gpuvet_core STATIC ${sources})
 target_link_libraries(gpuvet_core PUBLIC gpuvet_device Boost::headers Threads::Threads
-                      PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml tomlplusplus::tomlplusplus PkgConfig::xxhash)
+                      PRIVATE pugixml::pugixml tomlplusplus::tomlplusplus PkgConfig::xxhash)
 gpuvet_embed(gpuvet_core prelude/gpuvet.h)
 target_link_libraries(gpuvet_core PRIVATE PkgConfig::mpfr PNG::PNG)
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" checks/*.cu checks/*.h)

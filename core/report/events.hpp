@@ -25,6 +25,8 @@ enum class Doubt : std::uint8_t {
   busy,
   plugin,
   output,
+  unfinished,  // this and the next only of a results file that is read back
+  unreadable,
   internal
 };
 

@@ -4,57 +4,54 @@
 
 #include <chrono>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "core/base/base64.hpp"
 #include "core/base/files.hpp"
+#include "core/base/json.hpp"
 #include "core/device/facts.hpp"
 
 namespace gpuvet {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using Json = boost::json::object;
 
-constexpr int format_version = 1;
-
-// Whole values are written without a point.
-Json number(double value) {
-  return value == std::trunc(value) && std::fabs(value) < 0x1p53 ? Json(static_cast<std::int64_t>(value))
-                                                                 : Json(value);
-}
-
-Json seconds(double value) { return number(std::round(value * 1e6) / 1e6); }
+double seconds(double value) { return std::round(value * 1e6) / 1e6; }
 
 void set_if_any(Json& object, const char* key, std::string_view text) {
   if (!text.empty()) object[key] = text;
 }
 
 Json to_json(const StartEvent& start) {
-  Json object = {{"event", "start"},         {"format", format_version},    {"host", start.host},
-                 {"seed", start.seed},       {"time", start.time},          {"version", start.version},
-                 {"command", start.command}, {"arguments", start.arguments}};
+  Json object = {{"event", "start"},
+                 {"format", results_format},
+                 {"host", start.host},
+                 {"seed", start.seed},
+                 {"time", start.time},
+                 {"version", start.version},
+                 {"command", start.command},
+                 {"arguments", boost::json::array(start.arguments.begin(), start.arguments.end())}};
   set_if_any(object, "level", start.level);
   return object;
 }
 
 Json to_json(const DeviceEvent& device) {
-  Json facts = Json::object();
+  Json facts;
   for (const auto& [name, value] : device.facts) {
     const Fact* fact = find_fact(name);
-    facts[name] =
-        fact && fact->type == FactType::number ? number(std::strtod(value.c_str(), nullptr)) : Json(value);
+    facts[name] = value;
+    if (fact && fact->type == FactType::number) facts[name] = std::strtod(value.c_str(), nullptr);
   }
   return {{"event", "device"}, {"device", device.device}, {"cases", device.cases}, {"facts", facts}};
 }
 
 Json to_json(const Metric& metric) {
-  Json object = {{"value", number(metric.value)}, {"unit", metric.unit}};
+  Json object = {{"value", metric.value}, {"unit", metric.unit}};
   if (metric.better != Better::neither)
     object["better"] = metric.better == Better::higher ? "higher" : "lower";
   if (metric.noise > 0) object["noise"] = metric.noise;
   set_if_any(object, "method", metric.method);
-  if (std::isfinite(metric.limit.min)) object["min"] = number(metric.limit.min);
-  if (std::isfinite(metric.limit.max)) object["max"] = number(metric.limit.max);
+  if (std::isfinite(metric.limit.min)) object["min"] = metric.limit.min;
+  if (std::isfinite(metric.limit.max)) object["max"] = metric.limit.max;
   set_if_any(object, "limit_source", metric.limit.source);
   return object;
 }
@@ -67,7 +64,7 @@ Json to_json(const CheckEvent& check) {
   set_if_any(object, "cause", name_of(check.outcome.cause));
   object["message"] = check.outcome.message;
   object["seconds"] = seconds(check.seconds);
-  Json& metrics = object["metrics"] = Json::object();
+  Json& metrics = object["metrics"].emplace_object();
   for (const Metric& metric : check.outcome.metrics) metrics[metric.name] = to_json(metric);
   object["at"] = seconds(check.at);
   object["compile_seconds"] = seconds(check.compile_seconds);
@@ -79,14 +76,15 @@ Json to_json(const CheckEvent& check) {
   set_if_any(object, "output", check.output);
   set_if_any(object, "advice", check.outcome.advice);
   set_if_any(object, "repeat", check.repeat);
-  for (const Picture& picture : check.outcome.pictures)
-    object["pictures"][picture.name] = to_base64(picture.png);
+  Json pictures;
+  for (const Picture& picture : check.outcome.pictures) pictures[picture.name] = to_base64(picture.png);
+  if (!pictures.empty()) object["pictures"] = std::move(pictures);
   return object;
 }
 
 Json to_json(const SampleEvent& sample) {
-  Json readings = Json::object();
-  for (const auto& [name, value] : sample.readings) readings[name] = number(value);
+  Json readings;
+  for (const auto& [name, value] : sample.readings) readings[name] = value;
   return {{"event", "sample"}, {"device", sample.device}, {"at", seconds(sample.at)}, {"readings", readings}};
 }
 
@@ -109,8 +107,7 @@ class Results : public Reporter {
   explicit Results(const std::string& path) : path_(path), file_(open_to_write(path)) {}
 
   void add(const RunEvent& event) override {
-    const Json line = std::visit([](const auto& held) { return to_json(held); }, event);
-    pending_ += line.dump(-1, ' ', false, Json::error_handler_t::replace);
+    pending_ += json_text(std::visit([](const auto& held) { return to_json(held); }, event));
     pending_ += '\n';
   }
 

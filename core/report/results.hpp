@@ -8,6 +8,8 @@
 
 namespace gpuvet {
 
+constexpr unsigned results_format = 1;
+
 std::unique_ptr<Reporter> open_results(const std::string& path);
 
 }  // namespace gpuvet

@@ -1,10 +1,9 @@
 # These run the built program, as a user does.
-find_package(nlohmann_json CONFIG REQUIRED)
 find_package(pugixml CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(gpuvet-cli-tests ${sources})
-target_link_libraries(gpuvet-cli-tests PRIVATE gpuvet_test_main Boost::headers nlohmann_json::nlohmann_json pugixml::pugixml)
+target_link_libraries(gpuvet-cli-tests PRIVATE gpuvet_test_main Boost::headers $<LINK_ONLY:gpuvet_core> pugixml::pugixml)
 target_compile_definitions(gpuvet-cli-tests PRIVATE GPUVET_CMAKE="${CMAKE_COMMAND}")
 
 foreach(subject caching commands examples faults limits math mistakes node outputs runtime shipped signals verdicts)

@@ -4,19 +4,31 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/regex.hpp>
-#include <nlohmann/json.hpp>
 #include <thread>
+
+#include "core/base/json.hpp"
 
 namespace gpuvet::testing {
 namespace {
 
-Record flatten(const std::string& line) {
-  Record record;
-  const nlohmann::json flat = nlohmann::json::parse(line).flatten();
-  for (const auto& [key, value] : flat.items())
-    record[key.substr(1)] = value.is_string() ? value.get<std::string>() : value.dump();
-  return record;
+// Keys are JSON pointers without the first slash. An empty object or array is "null".
+void add_leaves(Record& record, const std::string& pointer, const boost::json::value& value) {
+  const size_t before = record.size();
+  if (const auto* object = value.if_object()) {
+    for (const auto& member : *object) {
+      const std::string key = boost::replace_all_copy(std::string(member.key()), "~", "~0");
+      add_leaves(record, pointer + "/" + boost::replace_all_copy(key, "/", "~1"), member.value());
+    }
+  } else if (const auto* array = value.if_array()) {
+    for (size_t index = 0; index < array->size(); ++index)
+      add_leaves(record, pointer + "/" + std::to_string(index), (*array)[index]);
+  }
+  if (record.size() > before || pointer.empty()) return;
+  record[pointer.substr(1)] = value.is_string()       ? std::string(value.get_string())
+                              : value.is_structured() ? "null"
+                                                      : json_text(value);
 }
 
 std::string with_cause(const Record& record, const std::string& key) {
@@ -24,6 +36,12 @@ std::string with_cause(const Record& record, const std::string& key) {
 }
 
 }  // namespace
+
+Record flatten(const std::string& line) {
+  Record record;
+  add_leaves(record, "", JsonParser().parse(line));
+  return record;
+}
 
 std::vector<Record> Finished::checks() const {
   std::vector<Record> found;

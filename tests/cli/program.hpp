@@ -20,6 +20,7 @@ using Words = std::vector<std::string>;
 
 // One line of a results file, flattened: "id", "metrics/max_ulp/value". Numbers are their JSON text.
 using Record = std::map<std::string, std::string>;
+Record flatten(const std::string& line);
 
 struct Finished {
   int status = -1;  // or minus the signal that killed it

@@ -1,0 +1,154 @@
+#include "core/report/reader.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <system_error>
+
+#include "core/base/files.hpp"
+#include "core/base/text.hpp"
+#include "core/report/decode.hpp"
+
+namespace gpuvet {
+namespace {
+
+// A check's pictures are on its line.
+constexpr size_t longest_line = 64 << 20;
+constexpr size_t read_size = 1 << 16;
+
+std::string_view trimmed(std::string_view line, size_t number) {
+  if (number == 1 && line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+  return line.substr(0, line.find_last_not_of(" \t\r") + 1);
+}
+
+// A crash can leave zeros where the last blocks of a file were to go.
+bool is_cut_start(std::string_view line) {
+  constexpr std::string_view opening = R"({"event":"start")";
+  line = line.substr(0, line.find('\0'));
+  return line.starts_with(opening) || opening.starts_with(line);
+}
+
+std::string_view why_foreign(std::string_view line) {
+  if (line.starts_with("\x1f\x8b")) return "it is compressed";
+  if (line.starts_with("\xff\xfe") || line.starts_with("\xfe\xff")) return "it is UTF-16; save it as UTF-8";
+  return "it does not open with a start event";
+}
+
+}  // namespace
+
+ResultsReader::ResultsReader(std::string name, JsonParser& parser, EventSink sink)
+    : name_(std::move(name)), parser_(parser), sink_(std::move(sink)) {}
+
+void ResultsReader::refuse(std::string flaw) {
+  if (reading_.integrity != Integrity::whole) return;
+  reading_.integrity = started_ ? Integrity::damaged : Integrity::unreadable;
+  reading_.flaw = std::move(flaw);
+}
+
+bool ResultsReader::add(std::string_view line, size_t number, bool ended) {
+  if (line.empty()) return true;
+  const auto damaged = [&](std::string_view reason) {
+    refuse(started_ ? fmt::format("{}:{}: damaged: {}", name_, number, reason)
+                    : fmt::format("{}: not a results file: {}", name_, why_foreign(line)));
+    return started_;  // a failure further on is still evidence
+  };
+  std::optional<RunEvent> event;
+  try {
+    event = decode_event(parser_.parse(line));
+  } catch (const NewerFormat& error) {
+    refuse(fmt::format("{}: {}", name_, error.what()));
+    return false;
+  } catch (const JsonError& error) {
+    const bool cut_short = !ended && !ended_ && (started_ || is_cut_start(line));
+    return cut_short || damaged(error.what());
+  }
+  const bool start = event && std::holds_alternative<StartEvent>(*event);
+  if (start == started_) {
+    damaged("a second run starts here");
+    return false;
+  }
+  if (!event) return true;
+  if (ended_) damaged("an event follows the end");
+  accept(*event);
+  return true;
+}
+
+void ResultsReader::accept(const RunEvent& event) {
+  started_ = true;
+  if (const auto* end = std::get_if<EndEvent>(&event)) {
+    if (!std::exchange(ended_, true)) reading_.end = *end;
+    return;
+  }
+  tally_.add(event);
+  sink_(event);
+}
+
+Reading ResultsReader::finish() {
+  const EndEvent sum = tally_.verdict();
+  EndEvent& end = reading_.end;
+  if (ended_ && end.verdict == Verdict::pass && sum.verdict != Verdict::pass)
+    refuse(fmt::format("{}: damaged: it ends in a pass, but {}", name_, sum.message));
+  if (!ended_ && reading_.integrity == Integrity::whole) {
+    reading_.integrity = Integrity::unfinished;
+    reading_.flaw = started_ ? fmt::format("{}: unfinished: it stops after {} of {}", name_,
+                                           tally_.counts().total(), counted(tally_.planned(), "case"))
+                             : name_ + ": unfinished: it holds no event";
+  }
+  if (reading_.integrity != Integrity::whole) {
+    const Doubt doubt = reading_.integrity == Integrity::unfinished ? Doubt::unfinished : Doubt::unreadable;
+    if (sum.verdict == Verdict::fail) {
+      end = {Verdict::fail, Doubt::none, sum.message + "; " + reading_.flaw, end.seconds};
+    } else if (end.verdict == Verdict::fail) {
+      end.message += "; " + reading_.flaw;
+    } else {
+      end = {Verdict::inconclusive, doubt, reading_.flaw, end.seconds};
+    }
+  } else if (sum.verdict == Verdict::fail && end.verdict == Verdict::inconclusive) {
+    end = {Verdict::fail, Doubt::none, sum.message, end.seconds};
+  }
+  if (!started_) sink_(StartEvent());
+  sink_(end);
+  return reading_;
+}
+
+std::string for_each_line(const std::string& path,
+                          const std::function<bool(std::string_view, size_t, bool)>& take) {
+  Descriptor file;
+  try {
+    file = open_to_read(path);
+  } catch (const std::system_error& error) {
+    return error.what();
+  }
+  std::string held;  // the start of a line, then what has just been read
+  for (size_t number = 1;;) {
+    const size_t searched = held.size();
+    if (searched > longest_line)
+      return fmt::format("{}:{}: the line is longer than {} MiB", path, number, longest_line >> 20);
+    held.resize(searched + read_size);
+    const ssize_t count = read(file.get(), held.data() + searched, read_size);
+    if (count < 0) return fmt::format("cannot read {}: {}", path, std::strerror(errno));
+    held.resize(searched + count);
+    if (count == 0) {
+      if (!held.empty()) take(trimmed(held, number), number, false);
+      return {};
+    }
+    size_t start = 0;
+    for (size_t stop = held.find('\n', searched); stop != std::string::npos; stop = held.find('\n', start)) {
+      if (!take(trimmed(std::string_view(held).substr(start, stop - start), number), number, true)) return {};
+      start = stop + 1;
+      ++number;
+    }
+    held.erase(0, start);
+  }
+}
+
+Reading read_results(const std::string& path, const EventSink& sink) {
+  JsonParser parser;
+  ResultsReader reader(path, parser, sink);
+  std::string flaw = for_each_line(path, std::bind_front(&ResultsReader::add, &reader));
+  if (!flaw.empty()) reader.refuse(std::move(flaw));
+  return reader.finish();
+}
+
+}  // namespace gpuvet

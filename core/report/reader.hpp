@@ -1,0 +1,62 @@
+// A results file back to the events of its run.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "core/report/events.hpp"
+#include "core/report/tally.hpp"
+
+namespace gpuvet {
+
+class JsonParser;
+
+enum class Integrity : std::uint8_t {
+  whole,
+  unfinished,  // it has no end: the run is still going, or died, or the file was cut short
+  damaged,     // some lines cannot be read, or its verdict does not follow from its events
+  unreadable,  // nothing was read: absent, foreign, or of a newer format
+};
+
+struct Reading {
+  Integrity integrity = Integrity::whole;
+  std::string flaw;  // unless whole: "node7.jsonl:12: damaged: ..."
+  EndEvent end;      // the verdict that can be trusted: never a pass unless whole
+};
+
+using EventSink = std::function<void(const RunEvent&)>;
+
+// Whatever the file holds, `sink` gets one StartEvent first (empty if there is none) and Reading::end last.
+// Only what `sink` throws is thrown.
+Reading read_results(const std::string& path, const EventSink& sink);
+
+// The same for lines that come from elsewhere, such as a container's log.
+class ResultsReader {
+ public:
+  ResultsReader(std::string name, JsonParser& parser, EventSink sink);
+
+  // `ended` is false for a last line with no newline. Returns whether more lines are of any use.
+  bool add(std::string_view line, size_t number, bool ended);
+  // For a fault that the caller found.
+  void refuse(std::string flaw);
+  Reading finish();
+
+ private:
+  void accept(const RunEvent& event);
+
+  std::string name_;
+  JsonParser& parser_;
+  EventSink sink_;
+  Tally tally_;
+  Reading reading_;
+  bool started_ = false;
+  bool ended_ = false;
+};
+
+// Calls `take` with each line, less its ending and a byte-order mark, until it returns false. Returns why the
+// file could not be read to there, or nothing.
+std::string for_each_line(const std::string& path,
+                          const std::function<bool(std::string_view line, size_t number, bool ended)>& take);
+
+}  // namespace gpuvet
