@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "core/base/text.hpp"
+
 namespace gpuvet::kernel {
 namespace {
 
@@ -105,6 +107,7 @@ std::string allowance(const Tolerance& tolerance) {
 void Comparison::merge(const Comparison& later) {
   if (later.wrong != 0 && (wrong == 0 || later.worst.error.absolute > worst.error.absolute))
     worst = later.worst;
+  compared += later.compared;
   wrong += later.wrong;
   for (const WrongElement& element : later.first_wrong) {
     if (first_wrong.size() < listed_elements) first_wrong.push_back(element);
@@ -117,6 +120,26 @@ Comparison compare(Elements actual, const std::byte* expected, const Tolerance& 
   if (std::memcmp(actual.data, expected, actual.count * size_of(actual.type)) == 0) return {};
   return with_type(actual.type,
                    [&]<class T>(T) { return compare_as<T>(actual, expected, tolerance, exactness); });
+}
+
+void widen_all(Elements elements, double* values) {
+  with_type(elements.type, [&]<class T>(T) {
+    for (size_t at = 0; at < elements.count; ++at)
+      values[at] = static_cast<double>(widen(load<T>(elements.data, at)));
+  });
+}
+
+void absolute_errors(Elements actual, const std::byte* expected, double* errors) {
+  with_type(actual.type, [&]<class T>(T) {
+    for (size_t at = 0; at < actual.count; ++at)
+      errors[at] = distance_in<T>(widen(load<T>(actual.data, at)), widen(load<T>(expected, at))).absolute;
+  });
+}
+
+void check_outliers(const Expectation& expectation, std::uint64_t count) {
+  if (expectation.outliers < count) return;
+  throw SuiteError(fmt::format("expect.{} looks at {} and allows {}, so it could not fail", expectation.name,
+                               counted(count, "element"), counted(expectation.outliers, "outlier")));
 }
 
 void check_testable(const Expectation& expectation, Type type) {

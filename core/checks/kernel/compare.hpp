@@ -36,6 +36,7 @@ struct WrongElement {
 };
 
 struct Comparison {
+  std::uint64_t compared = 0;
   std::uint64_t wrong = 0;
   std::vector<WrongElement> first_wrong;
   WrongElement worst;
@@ -54,6 +55,13 @@ struct Elements {
 
 Comparison compare(Elements actual, const std::byte* expected, const Tolerance& tolerance,
                    Exactness exactness);
+
+void widen_all(Elements elements, double* values);
+// Distance::absolute of each element.
+void absolute_errors(Elements actual, const std::byte* expected, double* errors);
+
+// Throws SuiteError if every one of that many elements may be an outlier.
+void check_outliers(const Expectation& expectation, std::uint64_t count);
 
 // Throws SuiteError if no element of the type could miss the expectation. That is no objection for a buffer
 // that starts poisoned, which can still fail as never written.

@@ -14,14 +14,33 @@ std::string misfit_message(Number value, Type type) {
   return fmt::format("{} cannot hold {} exactly", name_of(type), to_text(value));
 }
 
-// Calls `use` with the position and value of each of a buffer's initial elements in one block.
+// Calls `use` with the position and value of each of a buffer's elements in one block: those at `given`, or
+// else the initial ones.
 template <class Use>
-void each_initial(const BoundBuffer& buffer, std::uint64_t first, size_t count, Use use) {
+void each_element(const BoundBuffer& buffer, const std::byte* given, std::uint64_t first, size_t count,
+                  Use use) {
   std::array<std::byte, block_size * sizeof(double)> raw;
-  buffer.initial->generate(first, count, raw.data());
+  if (given == nullptr) buffer.initial->generate(first, count, raw.data());
+  const std::byte* elements = given != nullptr ? given : raw.data();
   with_type(buffer.type, [&]<class T>(T) {
-    for (size_t at = 0; at < count; ++at) use(at, widen(load<T>(raw.data(), at)));
+    for (size_t at = 0; at < count; ++at) use(at, widen(load<T>(elements, at)));
   });
+}
+
+// Fills a block for each axis with the coordinates of `count` elements.
+void count_through(const Shape& shape, std::uint64_t first, size_t count, std::span<Block> axes) {
+  std::uint64_t stride = 1;
+  for (size_t axis = 0; axis < shape.size(); stride *= shape[axis++]) {
+    const auto extent = static_cast<double>(shape[axis]);
+    auto coordinate = static_cast<double>(first / stride % shape[axis]);
+    std::uint64_t left = stride - first % stride;
+    for (size_t at = 0; at < count; ++at) {
+      axes[axis][at] = coordinate;
+      if (--left != 0) continue;
+      left = stride;
+      coordinate = coordinate + 1 == extent ? 0 : coordinate + 1;
+    }
+  }
 }
 
 }  // namespace
@@ -77,18 +96,13 @@ Generator::Generator(const Contents& contents, Type type, std::uint64_t count, s
       check_random_range(*range, type);
     } else if (const auto* file = std::get_if<File>(&contents)) {
       file_ = open_elements(*file, type, count);
-    } else {
-      for (BufferIndex index = 0; index < buffers.size(); ++index) {
-        if (std::get<Formula>(contents).expression.uses(static_cast<std::uint32_t>(index + 1)))
-          inputs_.push_back(index);
-      }
     }
   } catch (const std::runtime_error& error) {
     throw SuiteError(fmt::format("{}: {}", label_, error.what()));
   }
 }
 
-void Generator::generate(std::uint64_t first, size_t count, std::byte* elements) const {
+void Generator::generate(std::uint64_t first, size_t count, std::byte* elements, Given given) const {
   const size_t size = size_of(type_);
   if (const auto* file = std::get_if<File>(contents_)) {
     read_at(file_.get(), first * size, {reinterpret_cast<char*>(elements), count * size}, file->path);
@@ -96,7 +110,7 @@ void Generator::generate(std::uint64_t first, size_t count, std::byte* elements)
     with_type(type_, [&]<class T>(T) { from_range<T>(*range, first, count, elements); });
   } else if (const auto* formula = std::get_if<Formula>(contents_)) {
     try {
-      with_type(type_, [&]<class T>(T) { from_formula<T>(formula->expression, first, count, elements); });
+      with_type(type_, [&]<class T>(T) { from_formula<T>(*formula, first, count, elements, given); });
     } catch (const ExpressionError& error) {
       throw SuiteError(fmt::format("{}: {}", label_, error.what()));
     }
@@ -106,13 +120,14 @@ void Generator::generate(std::uint64_t first, size_t count, std::byte* elements)
 }
 
 template <class T>
-void Generator::from_formula(const Expression& expression, std::uint64_t first, size_t count,
-                             std::byte* elements) const {
+void Generator::from_formula(const Formula& formula, std::uint64_t first, size_t count, std::byte* elements,
+                             Given given) const {
   constexpr Target target = std::integral<T> ? Target::integer : Target::real;
+  const Expression& expression = formula.expression;
   const auto put = [&](size_t at, auto value) {
     const std::optional<T> converted = convert<T>(value);
-    if (!converted) misfit(first + at, value);
-    store(elements, at, *converted);
+    if (converted) return store(elements, at, *converted);
+    if (given.wanted == nullptr || given.wanted[at] || !expression.varies()) misfit(first + at, value);
   };
   // A bare integer, constant or element, is not computed in double, and so stays exact past 2^53.
   if (!expression.varies()) {
@@ -120,26 +135,32 @@ void Generator::from_formula(const Expression& expression, std::uint64_t first, 
     for (size_t at = 1; at < count; ++at) store(elements, at, load<T>(elements, 0));
     return;
   }
-  const bool bare = expression.bare_variable() > 0U;
+  const std::vector<BufferIndex>& inputs = formula.inputs;
+  const size_t indices = formula.first_buffer();
+  const bool bare = expression.bare_variable() >= indices;
 
-  std::vector<Block> values(1 + inputs_.size());
-  std::vector<Column> columns(1 + buffers_.size());
-  columns[0] = {values[0].data(), true};
+  std::vector<Block> values(indices + inputs.size());
+  std::vector<Column> columns(indices + (inputs.empty() ? 0 : inputs.back() + 1));
+  for (size_t index = 0; index < indices; ++index) columns[index] = {values[index].data(), true};
   for (size_t done = 0; done < count; done += block_size) {
     const size_t length = std::min(block_size, count - done);
+    const auto each_of = [&](BufferIndex input, auto use) {
+      const BoundBuffer& buffer = buffers_[input];
+      const std::byte* from =
+          given.finals.empty() ? nullptr : given.finals[input] + done * size_of(buffer.type);
+      each_element(buffer, from, first + done, length, use);
+    };
     if (bare) {
-      each_initial(buffers_[inputs_[0]], first + done, length,
-                   [&](size_t at, auto value) { put(done + at, value); });
+      each_of(inputs[0], [&](size_t at, auto value) { put(done + at, value); });
       continue;
     }
     const auto start = static_cast<double>(first + done);
     for (int at = 0; at < static_cast<int>(length); ++at) values[0][at] = start + at;
-    for (size_t input = 0; input < inputs_.size(); ++input) {
-      const BoundBuffer& buffer = buffers_[inputs_[input]];
-      Block& block = values[1 + input];
-      each_initial(buffer, first + done, length,
-                   [&](size_t at, auto value) { block[at] = static_cast<double>(value); });
-      columns[1 + inputs_[input]] = {block.data(), is_integer(buffer.type)};
+    count_through(formula.shape, first + done, length, std::span(values).subspan(1));
+    for (size_t input = 0; input < inputs.size(); ++input) {
+      Block& block = values[indices + input];
+      each_of(inputs[input], [&](size_t at, auto value) { block[at] = static_cast<double>(value); });
+      columns[indices + inputs[input]] = {block.data(), is_integer(buffers_[inputs[input]].type)};
     }
     Block results;
     expression.evaluate(target, columns, {results.data(), length});

@@ -20,6 +20,13 @@ Descriptor open_elements(const File& file, Type type, std::uint64_t count);
 
 struct BoundBuffer;
 
+// What a formula may be told about the elements that it is asked for.
+struct Given {
+  // For each buffer, its elements from the first that is asked for, in place of the initial ones.
+  std::span<const std::byte* const> finals;
+  const bool* wanted = nullptr;  // the others may be left out, and need not fit their type
+};
+
 class Generator {
  public:
   // `label` names the contents in messages. A formula reads the initial elements of `buffers`.
@@ -28,12 +35,12 @@ class Generator {
             std::string label, std::span<const BoundBuffer> buffers = {});
 
   // Safe to call from several threads.
-  void generate(std::uint64_t first, size_t count, std::byte* elements) const;
+  void generate(std::uint64_t first, size_t count, std::byte* elements, Given given = {}) const;
 
  private:
   template <class T>
-  void from_formula(const Expression& expression, std::uint64_t first, size_t count,
-                    std::byte* elements) const;
+  void from_formula(const Formula& formula, std::uint64_t first, size_t count, std::byte* elements,
+                    Given given) const;
   template <class T>
   void from_range(Range range, std::uint64_t first, size_t count, std::byte* elements) const;
   [[noreturn]] void misfit(std::uint64_t index, Number value) const;
@@ -43,8 +50,7 @@ class Generator {
   std::uint64_t random_key_;
   std::string label_;
   std::span<const BoundBuffer> buffers_;
-  std::vector<BufferIndex> inputs_;  // the buffers that a formula names
-  std::vector<std::byte> listed_;    // values or bits, converted
+  std::vector<std::byte> listed_;  // values or bits, converted
   Descriptor file_;
 };
 

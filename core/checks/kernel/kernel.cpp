@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/checks/kernel/read.hpp"
+#include "core/checks/kernel/refine.hpp"
 #include "core/checks/kernel/run.hpp"
 
 namespace gpuvet::kernel {
@@ -71,9 +72,10 @@ void check_purpose(const Spec& spec, Keys setup, Keys stated) {
   } else if (spec.program.expected.ok == false || spec.load.refused) {
     return;  // an overlay that expects this may well inherit launches
   } else if (spec.launches.empty()) {
-    refuse({"expect", "output", "not_output", "faults", "load"}, "the check has no launch");
+    refuse({"expect", "output", "not_output", "faults", "load", "runs", "timing", "pictures"},
+           "the check has no launch");
   } else if (spec.ending.faults) {
-    refuse({"expect"}, "no buffer can be read after a fault");
+    refuse({"expect", "runs", "timing", "pictures"}, "no buffer can be read after a fault");
   }
 }
 
@@ -81,7 +83,7 @@ void name_once(std::vector<std::string>& names, const std::string& name) {
   if (std::ranges::count(names, name) == 0) names.push_back(name);
 }
 
-std::unique_ptr<Check> parse(Keys setup, Keys stated) {
+Spec read_spec(Keys setup, Keys stated) {
   Spec spec{.suite_file = setup.reader.file(),
             .program = {.program = read_program(setup.reader, setup.table)}};
   spec.program.expected =
@@ -89,7 +91,8 @@ std::unique_ptr<Check> parse(Keys setup, Keys stated) {
   spec.load = read_load(setup.reader, setup.table.find("load"));
   spec.buffers = read_buffers(setup.reader, setup.table.find("buffers"));
   read_launches(setup.reader, setup.table.find("launch"), spec);
-  spec.expectations = read_expectations(stated.reader, stated.table.find("expect"), spec);
+  spec.expectations = read_expectations(stated.reader, stated.table, spec);
+  read_reporting(stated.reader, stated.table, spec);
   spec.ending = read_ending(stated.reader, stated.table);
   check_purpose(spec, setup, stated);
   if (spec.program.expected.ok == false || spec.load.refused) {
@@ -103,7 +106,13 @@ std::unique_ptr<Check> parse(Keys setup, Keys stated) {
   for (const Buffer& buffer : spec.buffers) {
     if (!buffer.symbol.empty() && !spec.launches.empty()) name_once(first.variables, buffer.symbol);
   }
-  return std::make_unique<KernelCheck>(std::move(spec));
+  return spec;
+}
+
+std::unique_ptr<Check> parse(Keys setup, Keys stated) {
+  return read_refined(setup, stated, read_spec, [](Spec spec) -> std::unique_ptr<Check> {
+    return std::make_unique<KernelCheck>(std::move(spec));
+  });
 }
 
 }  // namespace
@@ -116,7 +125,8 @@ Kind kind() {
   const Names listed = {"values", "bits"};
   return {.name = "kernel",
           .setup_keys = setup,
-          .expectation_keys = {"compile", "expect", "output", "not_output", "faults"},
+          .expectation_keys = {"compile", "expect", "output", "not_output", "faults", "refine", "runs",
+                               "timing", "pictures"},
           .replacements = {{"", sources, sources},
                            {"launch", shapes, shapes},
                            {"launch", {"loop"}, {"kernel", "args"}},
@@ -125,7 +135,7 @@ Kind kind() {
                            {"buffers.*",
                             {"init", "random", "file"},
                             {"values", "bits", "init", "random", "file"}},
-                           {"buffers.*", {"count"}, listed},
+                           {"buffers.*", {"count", "shape"}, {"values", "bits", "count", "shape"}},
                            {"expect.*", expectation_forms(), expectation_forms()}},
           .parse = parse};
 }

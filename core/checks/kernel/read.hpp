@@ -9,7 +9,9 @@ std::vector<Buffer> read_buffers(const Reader& reader, const Node* table);
 // Sets the spec's launches and schedule. Needs its buffers.
 void read_launches(const Reader& reader, const Node* tables, Spec& spec);
 // Needs the spec's buffers and launches.
-std::vector<Expectation> read_expectations(const Reader& reader, const Node* table, const Spec& spec);
+std::vector<Expectation> read_expectations(const Reader& reader, const Node& check, const Spec& spec);
+// Sets the spec's runs, timing and pictures. Needs its expectations.
+void read_reporting(const Reader& reader, const Node& check, Spec& spec);
 // The keys of which an expectation has one.
 const Names& expectation_forms();
 
@@ -28,9 +30,25 @@ void try_now(const Reader& reader, Place place, Function function) {
 // From an entry for values, bits or file. Checked against the buffer's type and count where those are known.
 Contents read_listed_contents(const Reader& reader, const Entry& form, const Buffer& buffer);
 // Notes a constant that the buffer's type cannot hold.
-Formula read_formula(const Reader& reader, const Node* node, const Names& variables, const Buffer& buffer);
+Formula read_formula(const Reader& reader, const Node* node, const Buffer& buffer,
+                     std::span<const Buffer> inputs = {});
 Range read_range(const Reader& reader, const Node* node);
 // `first`, followed by the buffers' names.
 Names with_buffer_names(Names first, std::span<const Buffer> buffers);
+
+// What an expectation looks at.
+
+// Sets the buffer's shape, and its count.
+void read_shape(const Reader& reader, const Node* node, Buffer& buffer);
+// i, and the name of each axis.
+Names index_names(const Shape& shape);
+// A formula for the elements of `buffer`, in which the names of `buffers` mean theirs at that moment.
+Formula read_over_buffers(const Reader& reader, const Node& node, const Buffer& buffer,
+                          std::span<const Buffer> buffers, Moment moment);
+// Of the buffers that an `of` names, the first that has a shape, or else the first.
+std::optional<BufferIndex> leading_buffer(const Reader& reader, const Node& of,
+                                          std::span<const Buffer> buffers);
+// From an expectation's table. Cuts `buffer` down to the slice.
+Part read_part(const Reader& reader, const Node& table, Buffer& buffer, std::span<const Buffer> buffers);
 
 }  // namespace gpuvet::kernel

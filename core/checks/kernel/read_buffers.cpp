@@ -45,20 +45,22 @@ Buffer read_buffer(const Reader& reader, const Entry& entry) {
   Buffer buffer{.name = entry.key, .place = entry.place};
   reader.check_new_name(entry, "buffer");
   const Node& table = *entry.value;
-  if (!reader.table(&table,
-                    {"type", "count", "values", "bits", "init", "random", "file", "symbol", "scratch"}))
+  if (!reader.table(&table, {"type", "count", "shape", "values", "bits", "init", "random", "file", "symbol",
+                             "scratch"}))
     return buffer;
   buffer.type = read_type(reader, table.find("type"));
   buffer.count = reader.whole_number(table.find("count"), 1, max_elements);
+  read_shape(reader, table.find("shape"), buffer);
+  const bool sized = table.find("count") != nullptr || table.find("shape") != nullptr;
   buffer.symbol = reader.text(table.find("symbol")).value_or("");
   if (!buffer.symbol.empty()) reader.required(table, "type");
 
   const Entry* form = reader.one_of(table, {"values", "bits", "init", "random", "file"});
   if (form != nullptr && (form->key == "values" || form->key == "bits")) {
     const auto* items = form->value->as<Array>();
-    if (items != nullptr && !items->empty() && table.find("count") == nullptr) buffer.count = items->size();
-  } else if (table.find("count") == nullptr) {
-    reader.missing(table, R"(a buffer needs "values", "bits" or "count")");
+    if (items != nullptr && !items->empty() && !sized) buffer.count = items->size();
+  } else if (!sized) {
+    reader.missing(table, R"(a buffer needs "values", "bits", "count" or "shape")");
   }
   buffer.scratch = reader.boolean(table.find("scratch")).value_or(false);
   if (buffer.scratch && (form != nullptr || !buffer.symbol.empty()))
@@ -66,7 +68,7 @@ Buffer read_buffer(const Reader& reader, const Entry& entry) {
   if (form == nullptr) return buffer;
 
   if (form->key == "init") {
-    buffer.contents = read_formula(reader, form->value.get(), {"i"}, buffer);
+    buffer.contents = read_formula(reader, form->value.get(), buffer);
   } else if (form->key == "random") {
     const Range range = read_range(reader, form->value.get());
     if (buffer.type) try_now(reader, form->value->place, [&] { check_random_range(range, *buffer.type); });
@@ -111,8 +113,11 @@ Contents read_listed_contents(const Reader& reader, const Entry& form, const Buf
   return form.key == "bits" ? Contents(std::move(bits)) : Contents(std::move(values));
 }
 
-Formula read_formula(const Reader& reader, const Node* node, const Names& variables, const Buffer& buffer) {
-  Formula formula{reader.expression(node, variables).value_or(Expression())};
+Formula read_formula(const Reader& reader, const Node* node, const Buffer& buffer,
+                     std::span<const Buffer> inputs) {
+  const Names variables = with_buffer_names(index_names(buffer.shape), inputs);
+  Formula formula =
+      formula_over(reader.expression(node, variables).value_or(Expression()), buffer.shape, inputs.size());
   const Expression& expression = formula.expression;
   if (buffer.type && !expression.varies() && !expression.needs_facts()) {
     try_now(reader, node->place, [&] { encode_exactly(expression.value(target_of(buffer)), *buffer.type); });

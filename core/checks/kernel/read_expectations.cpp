@@ -1,5 +1,5 @@
 // The `expect` table.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/base/text.hpp"
 #include "core/checks/kernel/compare.hpp"
@@ -14,24 +14,6 @@ std::optional<double> read_margin(const Reader& reader, const Node* node) {
   if (!(*margin >= 0) || std::isinf(*margin))
     reader.mistake(node->place, "a tolerance is finite and not negative");
   return static_cast<double>(*margin);
-}
-
-Formula read_equals(const Reader& reader, const Node& node, const Buffer& buffer,
-                    std::span<const Buffer> buffers) {
-  Formula formula = read_formula(reader, &node, with_buffer_names({"i"}, buffers), buffer);
-  for (BufferIndex index = 0; index < buffers.size(); ++index) {
-    const Buffer& input = buffers[index];
-    if (!formula.expression.uses(static_cast<std::uint32_t>(index + 1))) continue;
-    if (!input.contents) {
-      reader.mistake(
-          node.place,
-          fmt::format("{} here means its initial contents, and it has none; same_as compares final contents",
-                      input.name));
-    } else if (input.count && buffer.count && input.count < buffer.count) {
-      reader.mistake(node.place, fmt::format("{} has fewer elements than {}", input.name, buffer.name));
-    }
-  }
-  return formula;
 }
 
 SameAs read_same_as(const Reader& reader, const Node& node, BufferIndex index,
@@ -59,72 +41,167 @@ std::vector<std::string> read_metrics(const Reader& reader, const Node* node, co
   return names;
 }
 
-Expectation read_expectation(const Reader& reader, const Node& table, BufferIndex index,
-                             std::span<const Buffer> buffers) {
+// A number is the least order.
+Range read_order(const Reader& reader, const Node& node) {
+  if (node.as<Array>() != nullptr && node.as<Array>()->size() != 2) return read_range(reader, &node);
+  const Node* least = node.as<Array>() != nullptr ? node.as<Array>()->front().get() : &node;
+  const Number low = reader.number(least).value_or(1);
+  if (!(low > 0) || std::isinf(low))
+    reader.mistake(least->place, "an order of convergence is finite and above 0");
+  return least == &node ? Range{low, HUGE_VAL} : read_range(reader, &node);
+}
+
+Statistic read_conserved(const Reader& reader, const Node& node, const Expectation& expectation,
+                         std::span<const Buffer> buffers) {
+  for (const BufferIndex index : looked_at(expectation)) {
+    if (!buffers[index].contents)
+      reader.mistake(node.place, fmt::format("{} has no initial contents to conserve", buffers[index].name));
+  }
+  const Names names(std::begin(Statistic::names), std::end(Statistic::names));
+  return {static_cast<Statistic::Of>(reader.choice(&node, names, "statistic").value_or(0)), std::nullopt};
+}
+
+// `subject` and `listed` have the type in which elements are compared, and `listed` the slice's length.
+Expectation::Form read_form(const Reader& reader, const Entry& form, const Expectation& expectation,
+                            const Buffer& subject, const Buffer& listed, std::span<const Buffer> buffers) {
+  const Node& node = *form.value;
+  if (const auto* found = std::ranges::find(Statistic::names, form.key);
+      found != std::end(Statistic::names)) {
+    return Statistic{static_cast<Statistic::Of>(found - Statistic::names),
+                     reader.expression(&node).value_or(Expression())};
+  }
+  if (form.key == "conserved") return read_conserved(reader, node, expectation, buffers);
+  if (form.key == "equals")
+    return Contents(read_over_buffers(reader, node, subject, buffers, Moment::initial));
+  if (form.key == "same_as") return read_same_as(reader, node, expectation.buffer, buffers);
+  if (form.key == "between") return read_range(reader, &node);
+  if (form.key != "repeatable") return read_listed_contents(reader, form, listed);
+  if (reader.boolean(&node) == false) reader.mistake(node.place, "false expects nothing; leave the key out");
+  return Repeatable();
+}
+
+// Refuses keys that contradict each other, or that the form would ignore.
+void check_combination(const Reader& reader, const Node& table, const Expectation& expectation,
+                       bool refined) {
+  const auto refuse = [&](bool condition, const Names& keys, std::string_view reason) {
+    for (const std::string_view key : condition ? keys : Names()) {
+      if (const Entry* entry = table.entry(key))
+        reader.mistake(entry->place, fmt::format("\"{}\" {}", key, reason));
+    }
+  };
+  const bool has_norm = table.find("norm") != nullptr;
+  refuse(std::holds_alternative<Repeatable>(expectation.form), {"ulp", "abs", "rel", "norm", "outliers"},
+         "has no effect: repeatable compares bits");
+  refuse(std::holds_alternative<Statistic>(expectation.form), {"norm", "outliers"},
+         "has no effect on a statistic");
+  refuse(std::holds_alternative<Range>(expectation.form), {"norm"},
+         "needs a value for each element, not a range");
+  refuse(has_norm, {"ulp", "outliers"}, "is about single elements, and has no effect on a norm");
+  refuse(!has_norm, {"order"}, R"(needs the "norm" of the error that converges)");
+  refuse(!refined, {"order"}, "needs resolutions, such as refine.n = [16, 32, 64] in the check");
+  refuse(expectation.of.has_value(), {"same_as"}, R"(cannot go with "of"; write of = "a - b", equals = 0)");
+  refuse(expectation.of.has_value(), {"metrics"}, R"(reports a buffer's elements, and cannot go with "of")");
+}
+
+// The buffer that gives the expectation its count and shape.
+std::optional<BufferIndex> find_buffer(const Reader& reader, const Entry& entry, const Node& table,
+                                       std::span<const Buffer> buffers) {
+  const auto buffer = std::ranges::find(buffers, entry.key, &Buffer::name);
+  const Node* of = table.find("of");
+  if (buffer != buffers.end()) {
+    if (of != nullptr)
+      reader.mistake(of->place, R"(with "of", give the expectation a name that no buffer has)");
+    return buffer - buffers.begin();
+  }
+  if (of == nullptr) {
+    reader.mistake(entry.place, fmt::format("unknown buffer \"{}\"{}", entry.key,
+                                            suggestion(entry.key, with_buffer_names({}, buffers))));
+    return std::nullopt;
+  }
+  if (!is_identifier(entry.key))
+    reader.mistake(entry.place, "a quantity's name is made of letters, digits and _");
+  return leading_buffer(reader, *of, buffers);
+}
+
+Expectation read_expectation(const Reader& reader, const Node& table, Expectation expectation,
+                             std::span<const Buffer> buffers, bool refined) {
   Names keys = expectation_forms();
-  keys.insert(keys.end(), {"ulp", "abs", "rel", "metrics"});
-  Expectation expectation{.buffer = index};
+  keys.insert(keys.end(),
+              {"ulp", "abs", "rel", "metrics", "of", "slice", "where", "outliers", "norm", "order"});
   if (!reader.table(&table, keys)) return expectation;
+  Buffer subject = buffers[expectation.buffer];
+  expectation.shape = subject.shape;
+  if (const Node* of = table.find("of")) {
+    subject.type = Type::f64;
+    expectation.of = read_over_buffers(reader, *of, subject, buffers, Moment::final);
+  }
+  Buffer listed = subject;
+  expectation.part = read_part(reader, table, listed, buffers);
   expectation.tolerance = {read_margin(reader, table.find("ulp")), read_margin(reader, table.find("abs")),
                            read_margin(reader, table.find("rel"))};
-  expectation.metrics = read_metrics(reader, table.find("metrics"), buffers[index]);
+  expectation.outliers = reader.whole_number(table.find("outliers"), 0, max_elements).value_or(0);
+  if (const auto norm =
+          reader.choice(table.find("norm"), {std::begin(norm_names), std::end(norm_names)}, "norm"))
+    expectation.norm = static_cast<Norm>(*norm);
+  if (const Node* order = table.find("order")) expectation.order = read_order(reader, *order);
+  expectation.metrics = read_metrics(reader, table.find("metrics"), subject);
+
   const Entry* form = reader.one_of(table, expectation_forms());
   if (form == nullptr) {
-    reader.missing(
-        table,
-        "an expectation needs values, bits, equals, same_as, file, between, sum, mean, min, max or rms");
+    reader.missing(table,
+                   fmt::format("an expectation needs one of {}", fmt::join(expectation_forms(), ", ")));
     return expectation;
   }
-  const Node& node = *form->value;
-  const auto* statistic = std::ranges::find(Statistic::names, form->key);
-  if (statistic != std::end(Statistic::names)) {
-    expectation.form = Statistic{static_cast<Statistic::Of>(statistic - Statistic::names),
-                                 reader.expression(&node).value_or(Expression())};
-  } else if (form->key == "equals") {
-    expectation.form = Contents(read_equals(reader, node, buffers[index], buffers));
-  } else if (form->key == "same_as") {
-    expectation.form = read_same_as(reader, node, index, buffers);
-  } else if (form->key == "between") {
-    expectation.form = read_range(reader, &node);
-  } else {
-    expectation.form = read_listed_contents(reader, *form, buffers[index]);
-  }
+  expectation.form = read_form(reader, *form, expectation, subject, listed, buffers);
+  check_combination(reader, table, expectation, refined);
+  try_now(reader, table.place, [&] {
+    if (listed.count) check_outliers(expectation, *listed.count);
+    if (subject.type && subject.contents) check_testable(expectation, *subject.type);
+  });
   return expectation;
+}
+
+void check_reach(const Reader& reader, const Entry& entry, const Expectation& expectation, const Spec& spec) {
+  const std::vector<BufferIndex> read = looked_at(expectation);
+  if (std::ranges::any_of(read, [&](BufferIndex index) { return spec.buffers[index].scratch; }))
+    reader.mistake(entry.place, "a scratch buffer is never read back, so nothing can be expected of it");
+  // After another mistake, such as a misspelt argument, this one would only be noise.
+  if (reader.mistakes().empty() &&
+      std::ranges::none_of(read, [&](BufferIndex index) { return is_reached(spec, index); })) {
+    reader.mistake(entry.place, fmt::format("no launch is given {}, so no kernel could make this fail",
+                                            spec.buffers[expectation.buffer].name));
+  }
+}
+
+// An order is measured on the metric of its norm, which no other expectation may share.
+bool share_an_order(const Expectation& one, const Expectation& other) {
+  return one.name == other.name && one.norm == other.norm && one.norm && (one.order || other.order);
 }
 
 }  // namespace
 
 const Names& expectation_forms() {
-  static const Names forms = {"values", "bits", "equals", "same_as", "file", "between",
-                              "sum",    "mean", "min",    "max",     "rms"};
+  static const Names forms = {"values", "bits", "equals", "same_as", "file",      "between",   "sum",
+                              "mean",   "min",  "max",    "rms",     "conserved", "repeatable"};
   return forms;
 }
 
-std::vector<Expectation> read_expectations(const Reader& reader, const Node* table, const Spec& spec) {
+std::vector<Expectation> read_expectations(const Reader& reader, const Node& check, const Spec& spec) {
   std::vector<Expectation> expectations;
-  for (const Entry& entry : reader.entries(table)) {
-    const auto buffer = std::ranges::find(spec.buffers, entry.key, &Buffer::name);
-    if (buffer == spec.buffers.end()) {
-      reader.mistake(entry.place, fmt::format("unknown buffer \"{}\"{}", entry.key,
-                                              suggestion(entry.key, with_buffer_names({}, spec.buffers))));
-      continue;
-    }
+  for (const Entry& entry : reader.entries(check.find("expect"))) {
     const std::vector<const Node*> tables = reader.one_or_more(entry.value.get());
     if (tables.empty()) reader.mistake(entry.value->place, "the list is empty");
-    for (const Node* item : tables) {
-      const auto index = static_cast<BufferIndex>(buffer - spec.buffers.begin());
-      const Expectation& read =
-          expectations.emplace_back(read_expectation(reader, *item, index, spec.buffers));
-      if (buffer->type && buffer->contents)
-        try_now(reader, item->place, [&] { check_testable(read, *buffer->type); });
-      const auto* same = std::get_if<SameAs>(&read.form);
-      if (buffer->scratch || (same && spec.buffers[same->other].scratch))
-        reader.mistake(entry.place, "a scratch buffer is never read back, so nothing can be expected of it");
-      // After another mistake, such as a misspelt argument, this one would only be noise.
-      if (reader.mistakes().empty() && !is_reached(spec, index) && !(same && is_reached(spec, same->other))) {
-        reader.mistake(entry.place,
-                       fmt::format("no launch is given {}, so no kernel could make this fail", entry.key));
-      }
+    for (const Node* table : tables) {
+      const std::optional<BufferIndex> buffer = find_buffer(reader, entry, *table, spec.buffers);
+      if (!buffer) continue;
+      Expectation read = read_expectation(reader, *table, {.buffer = *buffer, .name = entry.key},
+                                          spec.buffers, check.find("refine") != nullptr);
+      check_reach(reader, entry, read, spec);
+      if (std::ranges::any_of(expectations,
+                              [&](const Expectation& other) { return share_an_order(read, other); }))
+        reader.mistake(table->place,
+                       R"(beside an "order", this norm needs a name of its own; give it one with "of")");
+      expectations.push_back(std::move(read));
     }
   }
   return expectations;

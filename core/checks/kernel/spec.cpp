@@ -10,6 +10,26 @@ std::vector<Swap> swaps_of(const Stage& stage) {
   return swaps;
 }
 
+Formula formula_over(Expression expression, const Shape& shape, size_t buffers) {
+  Formula formula{std::move(expression), shape};
+  for (BufferIndex index = 0; index < buffers; ++index) {
+    if (formula.expression.uses(static_cast<std::uint32_t>(formula.first_buffer() + index)))
+      formula.inputs.push_back(index);
+  }
+  return formula;
+}
+
+std::vector<BufferIndex> looked_at(const Expectation& expectation) {
+  if (expectation.of) return std::get<Formula>(*expectation.of).inputs;
+  if (const auto* same = std::get_if<SameAs>(&expectation.form)) return {expectation.buffer, same->other};
+  return {expectation.buffer};
+}
+
+bool has_expected_elements(const Expectation& expectation) {
+  return std::holds_alternative<Contents>(expectation.form) ||
+         std::holds_alternative<SameAs>(expectation.form);
+}
+
 bool is_reached(const Spec& spec, BufferIndex buffer) {
   std::vector<bool> reached(spec.buffers.size());
   for (const Launch& launch : spec.launches) {

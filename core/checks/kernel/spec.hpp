@@ -21,9 +21,17 @@ struct Values {
 struct Bits {
   std::vector<std::uint64_t> patterns;
 };
-// Variable 0 is the index, and variable 1 + N the initial element of buffer N.
+// The extent of each axis, x fastest. Empty for a buffer that has only a count.
+using Shape = std::vector<std::uint64_t>;
+constexpr std::string_view axis_names[] = {"ix", "iy", "iz"};
+
+// Its variables are the index, the coordinate on each axis, and then the element of each buffer.
 struct Formula {
   Expression expression;
+  Shape shape;
+  std::vector<BufferIndex> inputs;  // the buffers that it names, in order
+
+  size_t first_buffer() const { return 1 + shape.size(); }
 };
 struct Range {
   Number low = 0;
@@ -40,6 +48,7 @@ struct Buffer {
   Place place;
   std::optional<Type> type;
   std::optional<std::uint64_t> count;  // unknown only while there is no device
+  Shape shape;
   std::optional<Contents> contents;
   std::string symbol;    // the device variable that it mirrors, if any
   bool scratch = false;  // only kernels write and read it
@@ -60,14 +69,57 @@ struct Statistic {
   static constexpr std::string_view names[] = {"sum", "mean", "min", "max", "rms"};
 
   Of of = Of::sum;
-  Expression expected;
+  std::optional<Expression> expected;  // otherwise it is conserved: that of the initial contents
+};
+// The same bits in every run.
+struct Repeatable {};
+
+// Every step-th element from start, and before stop.
+struct Slice {
+  std::uint64_t start = 0;
+  std::uint64_t stop = max_elements;
+  std::uint64_t step = 1;
+
+  // How many of its elements lie before `end`.
+  std::uint64_t length(std::uint64_t end) const {
+    return std::min(end, stop) <= start ? 0 : (std::min(end, stop) - start - 1) / step + 1;
+  }
+  std::uint64_t index(std::uint64_t position) const { return start + position * step; }
 };
 
+struct Part {
+  Slice slice;
+  std::optional<Contents> where;  // a Formula over initial contents
+
+  bool is_whole() const { return slice.length(max_elements) == max_elements && !where; }
+};
+
+enum class Norm : std::uint8_t { l1, l2, max };
+constexpr std::string_view norm_names[] = {"l1", "l2", "max"};
+
+// Before the launches, or after them.
+enum class Moment : std::uint8_t { initial, final };
+
 struct Expectation {
-  BufferIndex buffer = 0;
-  std::variant<Contents, SameAs, Range, Statistic> form;
+  using Form = std::variant<Repeatable, Contents, SameAs, Range, Statistic>;
+
+  BufferIndex buffer = 0;  // with `of`, it only gives the count
+  std::string name;
+  Shape shape;
+  std::optional<Contents> of;  // a Formula over final contents, which is judged in place of the buffer
+  Part part;
+  Form form;
   Tolerance tolerance;
+  std::uint64_t outliers = 0;
+  std::optional<Norm> norm;
+  std::optional<Range> order;        // of convergence, in that norm
   std::vector<std::string> metrics;  // the names under which the buffer's first elements are reported
+};
+
+// The work that the launches do in all, by the suite's word.
+struct Timing {
+  std::optional<double> bytes;
+  std::optional<double> operations;
 };
 
 // How the image reaches the driver.
@@ -84,8 +136,18 @@ struct Spec {
   std::vector<Launch> launches;
   Stage schedule;
   std::vector<Expectation> expectations;
+  std::uint64_t runs = 1;
+  std::optional<Timing> timing;
+  std::vector<Expectation> pictures;  // what each shows
   Ending ending;
 };
+
+// `buffers` is how many of them were among the variables.
+Formula formula_over(Expression expression, const Shape& shape, size_t buffers);
+// The buffers whose final contents it reads.
+std::vector<BufferIndex> looked_at(const Expectation& expectation);
+// Whether its form gives one value for each element.
+bool has_expected_elements(const Expectation& expectation);
 
 // Whether a kernel is ever handed the buffer.
 bool is_reached(const Spec& spec, BufferIndex buffer);

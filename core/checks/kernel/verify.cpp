@@ -2,35 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <mutex>
-
 #include "core/base/text.hpp"
 #include "core/checks/kernel/statistics.hpp"
 
 namespace gpuvet::kernel {
 namespace {
-
-// Calls `visit` on all cores with each piece of a buffer, and the same piece of `other` if one is named.
-// Merges what it returns in order, so that the result does not depend on the number of cores.
-template <class Result, class Visit>
-Result over_pieces(const Finals& finals, BufferIndex index, std::optional<BufferIndex> other, Visit visit) {
-  const BoundBuffer& buffer = finals.buffers[index];
-  const size_t size = size_of(buffer.type);
-  Result total;
-  for (std::uint64_t start = 0; start < buffer.count; start += Arena::window_bytes / size) {
-    const size_t count = std::min<std::uint64_t>(buffer.count - start, Arena::window_bytes / size);
-    const std::byte* data = finals.arena.read(finals.slots[index], start * size, count * size, 0);
-    const std::byte* other_data =
-        other ? finals.arena.read(finals.slots[*other], start * size, count * size, 1) : data;
-    std::vector<Result> results((count - 1) / piece_elements + 1);
-    for_each_piece(count, [&](size_t first, size_t length) {
-      results[first / piece_elements] =
-          visit(Elements{buffer.type, start + first, length, data + first * size}, other_data + first * size);
-    });
-    for (const Result& result : results) total.merge(result);
-  }
-  return total;
-}
 
 Exactness exactness_of(const Expectation& expectation) {
   const auto* contents = std::get_if<Contents>(&expectation.form);
@@ -40,36 +16,27 @@ Exactness exactness_of(const Expectation& expectation) {
 }
 
 Comparison compare_elements(const Expectation& expectation, const Finals& finals) {
-  const BoundBuffer& buffer = finals.buffers[expectation.buffer];
-  const Exactness exactness = exactness_of(expectation);
-  if (const auto* same = std::get_if<SameAs>(&expectation.form)) {
-    return over_pieces<Comparison>(finals, expectation.buffer, same->other,
-                                   [&](Elements piece, const std::byte* other) {
-                                     return compare(piece, other, expectation.tolerance, exactness);
-                                   });
-  }
-  std::optional<Generator> generator;
-  if (const auto* contents = std::get_if<Contents>(&expectation.form)) {
-    generator.emplace(*contents, buffer.type, buffer.count, 0, "expect." + buffer.name, finals.buffers);
-  }
-  return over_pieces<Comparison>(
-      finals, expectation.buffer, std::nullopt, [&](Elements piece, const std::byte*) {
-        std::array<std::byte, piece_elements * sizeof(double)> expected;
-        if (generator) {
-          generator->generate(piece.first, piece.count, expected.data());
-        } else {
-          nearest_in_range(piece, std::get<Range>(expectation.form), expected.data());
-        }
-        return compare(piece, expected.data(), expectation.tolerance, exactness);
-      });
+  return gather<Comparison>(expectation, finals, [&](const Piece& piece) {
+    Comparison result =
+        compare(piece.actual, piece.expected, expectation.tolerance, exactness_of(expectation));
+    result.compared = piece.actual.count;
+    if (result.wrong == 0) return result;
+    for (WrongElement& wrong : result.first_wrong)
+      wrong.index = piece.index(wrong.index - piece.actual.first);
+    result.worst.index = piece.index(result.worst.index - piece.actual.first);
+    return result;
+  });
 }
 
 std::string describe(const Comparison& comparison, const Expectation& expectation, const Finals& finals) {
-  const BoundBuffer& buffer = finals.buffers[expectation.buffer];
+  const Type type = type_of(expectation, finals);
+  const auto named = [&](const WrongElement& element) {
+    return element_name(expectation.name, expectation.shape, element.index);
+  };
   const auto shown = [&](std::uint64_t bits) {
-    const std::string value = to_text(buffer.type, bits);
+    const std::string value = to_text(type, bits);
     return exactness_of(expectation) == Exactness::bits
-               ? fmt::format("0x{:0{}x} ({})", bits, 2 * size_of(buffer.type), value)
+               ? fmt::format("0x{:0{}x} ({})", bits, 2 * size_of(type), value)
                : value;
   };
   const auto line = [&](const WrongElement& element) {
@@ -78,18 +45,22 @@ std::string describe(const Comparison& comparison, const Expectation& expectatio
       wanted = fmt::format("{} to {}", to_text(range->low), to_text(range->high));
     if (const auto* same = std::get_if<SameAs>(&expectation.form))
       wanted += " as in " + finals.buffers[same->other].name;
-    return fmt::format("{}[{}] is {}, expected {}", buffer.name, element.index, shown(element.actual),
-                       wanted);
+    return fmt::format("{} is {}, expected {}", named(element), shown(element.actual), wanted);
   };
-  std::string text =
-      fmt::format("{}: {} of {} {} wrong{}", buffer.name, comparison.wrong, counted(buffer.count, "element"),
-                  comparison.wrong == 1 ? "is" : "are", allowance(expectation.tolerance));
+  std::string text = fmt::format("{}: {} of {} {} wrong{}", expectation.name, comparison.wrong,
+                                 counted(comparison.compared, "element"),
+                                 comparison.wrong == 1 ? "is" : "are", allowance(expectation.tolerance));
+  if (expectation.outliers != 0) {
+    text += comparison.wrong > expectation.outliers
+                ? fmt::format(", and only {} may be", expectation.outliers)
+                : ", and an error that is not finite is no outlier";
+  }
   for (const WrongElement& element : comparison.first_wrong) text += "\n  " + line(element);
   const Distance worst = comparison.worst.error;
   if (std::isinf(worst.absolute)) return text + "\n  worst: " + line(comparison.worst);
-  return text + fmt::format("\n  worst error: {:g}{} at {}[{}]", worst.absolute,
-                            is_integer(buffer.type) ? "" : fmt::format(" ({:g} ulp)", worst.ulp), buffer.name,
-                            comparison.worst.index);
+  return text + fmt::format("\n  worst error: {:g}{} at {}", worst.absolute,
+                            is_integer(type) ? "" : fmt::format(" ({:g} ulp)", worst.ulp),
+                            named(comparison.worst));
 }
 
 // Of several values for one metric the largest stays. A report has no way to write one that is not finite.
@@ -100,28 +71,94 @@ void record(std::vector<Metric>& metrics, Metric metric) {
   earlier->value = std::max(earlier->value, metric.value);
 }
 
+std::string verify_elements(const Expectation& expectation, const Finals& finals,
+                            std::vector<Metric>& metrics) {
+  const Type type = type_of(expectation, finals);
+  if (finals.buffers[finals.slots[expectation.buffer]].initial) check_testable(expectation, type);
+  const Comparison comparison = compare_elements(expectation, finals);
+  check_outliers(expectation, comparison.compared);
+  record(metrics, {"max_abs_error", comparison.largest.absolute, ""});
+  if (!is_integer(type) && !expectation.of) record(metrics, {"max_ulp", comparison.largest.ulp, "ulp"});
+  if (expectation.outliers != 0)
+    record(metrics, {expectation.name + ".outliers", static_cast<double>(comparison.wrong), ""});
+  const bool excused =
+      comparison.wrong <= expectation.outliers && !std::isinf(comparison.worst.error.absolute);
+  return excused ? "" : describe(comparison, expectation, finals);
+}
+
+// The sizes of the errors, and of the expected values that are finite.
+struct Sizes {
+  Totals errors;
+  Totals expected;
+
+  void merge(const Sizes& later) {
+    errors.merge(later.errors);
+    expected.merge(later.expected);
+  }
+};
+
+Sizes sizes_of(const Piece& piece) {
+  std::array<double, piece_elements> sizes;
+  const Elements elements{Type::f64, 0, piece.actual.count, reinterpret_cast<const std::byte*>(sizes.data())};
+  absolute_errors(piece.actual, piece.expected, sizes.data());
+  const Totals errors(elements);
+  widen_all({piece.actual.type, 0, piece.actual.count, piece.expected}, sizes.data());
+  for (double& size : std::span(sizes).first(elements.count))
+    size = std::isfinite(size) ? std::fabs(size) : 0;
+  return {errors, Totals(elements)};
+}
+
+std::string verify_norm(Norm norm, const Expectation& expectation, const Finals& finals,
+                        std::vector<Metric>& metrics) {
+  constexpr Statistic::Of statistics[] = {Statistic::Of::mean, Statistic::Of::rms, Statistic::Of::max};
+  const auto sizes = gather<Sizes>(expectation, finals, sizes_of);
+  const auto error = static_cast<double>(sizes.errors.value(statistics[static_cast<size_t>(norm)]));
+  const auto scale = static_cast<double>(sizes.expected.value(statistics[static_cast<size_t>(norm)]));
+  record(metrics, {norm_metric(expectation), error, ""});
+  record(metrics, {norm_metric(expectation, "relative_error"), error / scale, ""});
+
+  const Tolerance& tolerance = expectation.tolerance;
+  const std::string_view name = norm_names[static_cast<size_t>(norm)];
+  if (std::isinf(error)) {
+    const WrongElement worst = compare_elements(expectation, finals).worst;
+    const Type type = type_of(expectation, finals);
+    return fmt::format("the {} error of {} is not finite: {} is {}, expected {}", name, expectation.name,
+                       element_name(expectation.name, expectation.shape, worst.index),
+                       to_text(type, worst.actual), to_text(type, worst.expected));
+  }
+  const bool only_its_order = expectation.order && !tolerance.abs && !tolerance.rel;
+  if (only_its_order || within(tolerance, {error, HUGE_VAL}, scale)) return {};
+  return fmt::format("the {0} error of {1} is {2:g}, where the {0} norm of what was expected is {3:g}{4}",
+                     name, expectation.name, error, scale, allowance(tolerance));
+}
+
 std::string verify_statistic(const Statistic& statistic, const Expectation& expectation, const Finals& finals,
                              std::vector<Metric>& metrics) {
   using enum Statistic::Of;
-  const BoundBuffer& buffer = finals.buffers[expectation.buffer];
+  const Type type = type_of(expectation, finals);
   const std::string_view name = Statistic::names[static_cast<size_t>(statistic.of)];
-  const bool whole = is_integer(buffer.type) && statistic.of != mean && statistic.of != rms;
-  Number expected = statistic.expected.value(whole ? Target::integer : Target::real);
-  Number actual =
-      over_pieces<Totals>(finals, expectation.buffer, std::nullopt, [](Elements piece, const std::byte*) {
-        return Totals(piece);
-      }).value(statistic.of);
+  const bool whole = is_integer(type) && statistic.of != mean && statistic.of != rms;
   // An extreme is an element. The others are not rounded to the buffer's type, which could hide a wrong
   // element.
-  if (!whole) actual = static_cast<double>(actual);
+  const auto measure = [&](Moment moment) -> Number {
+    const auto totals = [](const Piece& piece) { return Totals(piece.actual); };
+    const Number value = gather<Totals>(expectation, finals, totals, moment).value(statistic.of);
+    return whole ? value : static_cast<double>(value);
+  };
+  Number expected = statistic.expected ? statistic.expected->value(whole ? Target::integer : Target::real)
+                                       : measure(Moment::initial);
+  const Number actual = measure(Moment::final);
   if (!whole && (statistic.of == min || statistic.of == max))
-    expected = decode(buffer.type, encode_exactly(expected, buffer.type));
-  record(metrics, {fmt::format("{}.{}", buffer.name, name), static_cast<double>(actual), ""});
+    expected = decode(type, encode_exactly(expected, type));
+  const Distance error = distance(type, actual, expected);
+  record(metrics, {fmt::format("{}.{}", expectation.name, name), static_cast<double>(actual), ""});
+  if (!statistic.expected)
+    record(metrics, {fmt::format("{}.{}_drift", expectation.name, name), error.absolute, ""});
 
-  const Distance error = distance(buffer.type, actual, expected);
   if (!std::isnan(actual) && within(expectation.tolerance, error, static_cast<double>(expected))) return {};
-  return fmt::format("the {} of {} is {}, expected {}; the error is {:g}{}", name, buffer.name,
-                     to_text(actual), to_text(expected), error.absolute, allowance(expectation.tolerance));
+  return fmt::format("the {} of {} is {}, {} {}; the error is {:g}{}", name, expectation.name,
+                     to_text(actual), statistic.expected ? "expected" : "and began as", to_text(expected),
+                     error.absolute, allowance(expectation.tolerance));
 }
 
 void record_elements(const Expectation& expectation, const Finals& finals, std::vector<Metric>& metrics) {
@@ -131,7 +168,7 @@ void record_elements(const Expectation& expectation, const Finals& finals, std::
     std::memcpy(&bits,
                 finals.arena.read(finals.slots[expectation.buffer], at * size_of(type), size_of(type), 0),
                 size_of(type));
-    record(metrics, {fmt::format("{}.{}", finals.buffers[expectation.buffer].name, expectation.metrics[at]),
+    record(metrics, {fmt::format("{}.{}", expectation.name, expectation.metrics[at]),
                      static_cast<double>(decode(type, bits)), ""});
   }
 }
@@ -140,53 +177,16 @@ void record_elements(const Expectation& expectation, const Finals& finals, std::
 
 std::string verify(const Expectation& expectation, const Finals& finals, std::vector<Metric>& metrics) {
   record_elements(expectation, finals, metrics);
+  if (std::holds_alternative<Repeatable>(expectation.form)) return {};  // no one run can miss that
   if (const auto* statistic = std::get_if<Statistic>(&expectation.form))
     return verify_statistic(*statistic, expectation, finals, metrics);
-  if (finals.buffers[finals.slots[expectation.buffer]].initial)
-    check_testable(expectation, finals.buffers[expectation.buffer].type);
-  const Comparison comparison = compare_elements(expectation, finals);
-  record(metrics, {"max_abs_error", comparison.largest.absolute, ""});
-  if (!is_integer(finals.buffers[expectation.buffer].type))
-    record(metrics, {"max_ulp", comparison.largest.ulp, "ulp"});
-  return comparison.wrong == 0 ? "" : describe(comparison, expectation, finals);
+  return expectation.norm ? verify_norm(*expectation.norm, expectation, finals, metrics)
+                          : verify_elements(expectation, finals, metrics);
 }
 
-std::vector<std::uint64_t> find_poison(BufferIndex buffer, const Finals& finals, int round) {
-  struct Nothing {
-    void merge(Nothing) {}
-  };
-  std::vector<std::uint64_t> marks;
-  std::once_flag allocated;
-  over_pieces<Nothing>(finals, buffer, std::nullopt, [&](Elements piece, const std::byte*) {
-    const std::uint64_t poison = poison_bits(piece.type, round);
-    with_type(piece.type, [&]<class T>(T) {
-      for (size_t at = 0; at < piece.count; ++at) {
-        if (bits_of(load<T>(piece.data, at)) != poison) continue;
-        std::call_once(allocated, [&] { marks.resize((finals.buffers[buffer].count + 63) / 64); });
-        marks[(piece.first + at) / 64] |= std::uint64_t{1} << (at % 64);  // no two pieces share a word
-      }
-    });
-    return Nothing{};
-  });
-  return marks;
-}
-
-std::string never_written(const BoundBuffer& buffer, std::span<const std::uint64_t> first,
-                          std::span<const std::uint64_t> second) {
-  constexpr size_t listed = 5;
-  std::uint64_t count = 0;
-  std::vector<std::string> examples;
-  for (size_t word = 0; word < std::min(first.size(), second.size()); ++word) {
-    std::uint64_t both = first[word] & second[word];
-    count += std::popcount(both);
-    for (; both != 0 && examples.size() < listed; both &= both - 1) {
-      examples.push_back(fmt::format("{}[{}]", buffer.name, 64 * word + std::countr_zero(both)));
-    }
-  }
-  if (count == 0) return {};
-  return fmt::format("{}: {} of {} {} never written: {}{}", buffer.name, count,
-                     counted(buffer.count, "element"), count == 1 ? "was" : "were", fmt::join(examples, ", "),
-                     count > listed ? ", ..." : "");
+std::string norm_metric(const Expectation& expectation, std::string_view suffix) {
+  return fmt::format("{}.{}_{}", expectation.name, norm_names[static_cast<size_t>(expectation.norm.value())],
+                     suffix);
 }
 
 }  // namespace gpuvet::kernel

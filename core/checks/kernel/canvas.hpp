@@ -1,0 +1,33 @@
+// Pixels to draw on: rectangles and numbers.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace gpuvet::kernel {
+
+using Colour = std::array<std::uint8_t, 3>;
+
+class Canvas {
+ public:
+  static constexpr int text_height = 10;
+
+  // It starts white.
+  Canvas(int width, int height);
+
+  // What lies outside the canvas is left out.
+  void fill(int left, int top, int width, int height, Colour colour);
+  // Three significant digits that start at `x`, or end there.
+  void write(int x, int top, double number, bool ends_there);
+
+  std::string png() const;
+
+ private:
+  int width_;
+  int height_;
+  std::vector<std::uint8_t> rgba_;
+};
+
+}  // namespace gpuvet::kernel

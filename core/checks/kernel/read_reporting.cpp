@@ -1,0 +1,72 @@
+// `runs`, `timing` and `pictures`: how often a check runs, and what it reports beside its verdict.
+#include <fmt/core.h>
+
+#include "core/base/text.hpp"
+#include "core/checks/kernel/read.hpp"
+
+namespace gpuvet::kernel {
+namespace {
+
+constexpr std::uint64_t usual_runs = 3;  // of a check that is timed or must be repeatable
+constexpr std::uint64_t max_runs = 1'000'000;
+
+std::optional<double> read_amount(const Reader& reader, const Node* node) {
+  const std::optional<Number> amount = reader.number(node);
+  if (!amount) return std::nullopt;
+  if (!(*amount > 0) || std::isinf(*amount)) reader.mistake(node->place, "an amount is finite and above 0");
+  return static_cast<double>(*amount);
+}
+
+std::optional<Timing> read_timing(const Reader& reader, const Node* node) {
+  if (node == nullptr) return std::nullopt;
+  if (node->as<Table>() == nullptr)
+    return reader.boolean(node) == true ? std::optional(Timing()) : std::nullopt;
+  reader.table(node, {"bytes", "operations"});
+  return Timing{read_amount(reader, node->find("bytes")), read_amount(reader, node->find("operations"))};
+}
+
+// Of several expectations of one name, the first that has a value for each element is drawn.
+std::vector<Expectation> read_pictures(const Reader& reader, const Node* node, const Spec& spec) {
+  if (node == nullptr) return {};
+  std::vector<Expectation> subjects;
+  std::ranges::copy_if(spec.expectations, std::back_inserter(subjects), has_expected_elements);
+  for (BufferIndex index = 0; index < spec.buffers.size(); ++index)
+    subjects.push_back(
+        {.buffer = index, .name = spec.buffers[index].name, .shape = spec.buffers[index].shape});
+  subjects.insert(subjects.end(), spec.expectations.begin(), spec.expectations.end());
+  Names names;
+  for (const Expectation& subject : subjects) names.push_back(subject.name);
+
+  std::vector<Expectation> pictures;
+  for (const Node* item : reader.one_or_more(node)) {
+    const std::optional<std::string> name = reader.text(item);
+    if (!name) continue;
+    const auto subject = std::ranges::find(subjects, *name, &Expectation::name);
+    if (subject == subjects.end()) {
+      if (reader.mistakes().empty())
+        reader.mistake(item->place,
+                       fmt::format("unknown buffer \"{}\"{}", clip(*name, 60), suggestion(*name, names)));
+    } else if (spec.buffers[subject->buffer].scratch) {
+      reader.mistake(item->place, "a scratch buffer is never read back, so it cannot be drawn");
+    } else if (std::ranges::count(pictures, *name, &Expectation::name) == 0) {
+      pictures.push_back(*subject);
+    }
+  }
+  return pictures;
+}
+
+}  // namespace
+
+void read_reporting(const Reader& reader, const Node& check, Spec& spec) {
+  spec.timing = read_timing(reader, check.find("timing"));
+  spec.pictures = read_pictures(reader, check.find("pictures"), spec);
+  const bool compared = std::ranges::any_of(spec.expectations, [](const Expectation& expectation) {
+    return std::holds_alternative<Repeatable>(expectation.form);
+  });
+  const Node* runs = check.find("runs");
+  spec.runs = reader.whole_number(runs, 1, max_runs).value_or(compared || spec.timing ? usual_runs : 1);
+  if (compared && spec.runs == 1 && reader.mistakes().empty())
+    reader.mistake(runs->place, "one run cannot differ from itself, so \"repeatable\" could not fail");
+}
+
+}  // namespace gpuvet::kernel

@@ -1,0 +1,155 @@
+#include "core/checks/kernel/refine.hpp"
+
+#include <fmt/format.h>
+
+#include "core/checks/kernel/verify.hpp"
+
+namespace gpuvet::kernel {
+namespace {
+
+struct Level {
+  std::string label;  // "n = 32"
+  double value = 0;
+  std::unique_ptr<Check> check;
+};
+
+class RefinedCheck : public Check {
+ public:
+  RefinedCheck(std::vector<Level> levels, std::vector<Expectation> ordered)
+      : levels_(std::move(levels)), ordered_(std::move(ordered)) {}
+
+  Plan plan() const override {
+    Plan all = levels_.front().check->plan();
+    for (const Level& level : std::span(levels_).subspan(1))
+      std::ranges::move(level.check->plan().programs, std::back_inserter(all.programs));
+    return all;
+  }
+
+  // The metrics and pictures are those of the finest level, or of the first that fails.
+  Outcome run(const RunContext& context) const override {
+    const size_t programs = context.builds.size() / levels_.size();
+    std::vector<std::vector<Metric>> measured;
+    Outcome outcome;
+    for (const Level& level : levels_) {
+      RunContext its_own = context;
+      its_own.builds = context.builds.subspan(measured.size() * programs, programs);
+      outcome = level.check->run(its_own);
+      if (outcome.status != Status::pass) {
+        outcome.message = fmt::format("with {}, {}", level.label, outcome.message);
+        return outcome;
+      }
+      measured.push_back(outcome.metrics);
+    }
+    for (const Expectation& expectation : ordered_) judge_order(expectation, measured, outcome);
+    return outcome;
+  }
+
+ private:
+  void judge_order(const Expectation& expectation, std::span<const std::vector<Metric>> measured,
+                   Outcome& outcome) const {
+    const Range allowed = expectation.order.value();
+    std::string table;
+    bool holds = true;
+    double order = 0;
+    double coarser = 0;
+    for (size_t at = 0; at < levels_.size(); ++at) {
+      const auto found = std::ranges::find(measured[at], norm_metric(expectation), &Metric::name);
+      const double error = found != measured[at].end() ? found->value : NAN;
+      table += fmt::format("\n  {}: error {:g}", levels_[at].label, error);
+      if (at > 0) {
+        order = std::log(coarser / error) / std::fabs(std::log(levels_[at].value / levels_[at - 1].value));
+        holds = holds && std::isfinite(order) && order >= allowed.low && order <= allowed.high;
+        table += std::isfinite(order) ? fmt::format(", order {:.3f}", order) : ", which gives no order";
+      }
+      coarser = error;
+    }
+    if (std::isfinite(order)) outcome.metrics.push_back({norm_metric(expectation, "order"), order, ""});
+    if (holds) return;
+    outcome.status = Status::fail;
+    outcome.cause = Cause::expectation;
+    outcome.message += fmt::format(
+        "{}the {} error of {} should fall at an order of {:g} {}{}", outcome.message.empty() ? "" : "\n",
+        norm_names[static_cast<size_t>(expectation.norm.value())], expectation.name,
+        static_cast<double>(allowed.low),
+        std::isinf(allowed.high) ? "or more" : fmt::format("to {:g}", static_cast<double>(allowed.high)),
+        table);
+  }
+
+  std::vector<Level> levels_;
+  std::vector<Expectation> ordered_;
+};
+
+// The param and its values, or null after a mistake.
+const Entry* read_axis(const Reader& reader, const Node& table) {
+  const std::span<const Entry> entries = reader.entries(&table);
+  const auto* values = entries.size() == 1 ? entries.front().value->as<Array>() : nullptr;
+  if (values == nullptr || values->size() < 2) {
+    reader.mistake(table.place,
+                   "expected one param with two or more values, such as refine.n = [16, 32, 64]");
+    return nullptr;
+  }
+  // It takes the place of a param of its name.
+  Reader({.matrix_values = reader.scope().matrix_values}, reader.file(), reader.mistakes())
+      .check_new_name(entries.front(), "param");
+  return &entries.front();
+}
+
+// Positive, and all rising or all falling. One that depends on an unknown fact is NaN.
+std::vector<double> read_values(const Reader& reader, const Node& list) {
+  std::vector<double> values;
+  for (const NodePtr& item : reader.array(&list)) {
+    const std::optional<Number> value = reader.number(item.get());
+    if (value && !(*value > 0 && std::isfinite(*value)))
+      reader.mistake(item->place, "a resolution is finite and above 0");
+    values.push_back(static_cast<double>(value.value_or(NAN)));
+  }
+  const auto ever = [&](auto relation) {
+    return std::ranges::adjacent_find(values, relation) != values.end();
+  };
+  if (ever(std::less_equal()) && ever(std::greater_equal()))
+    reader.mistake(list.place, "the values go from coarse to fine, so they all rise or all fall");
+  return values;
+}
+
+NodePtr params_with(const Reader& reader, const Entry& param) {
+  const Node* params = reader.scope().params;
+  Table table = params != nullptr ? params->entries() : Table();
+  std::erase_if(table, [&](const Entry& entry) { return entry.key == param.key; });
+  table.push_back(param);
+  return std::make_shared<const Node>(Node{param.place, std::move(table)});
+}
+
+Reader reader_with(const Reader& reader, const Node& params) {
+  Scope scope = reader.scope();
+  scope.params = &params;
+  return {scope, reader.file(), reader.mistakes()};
+}
+
+}  // namespace
+
+std::unique_ptr<Check> read_refined(Keys setup, Keys stated, ReadSpec read, MakeCheck make) {
+  const Node* table = stated.table.find("refine");
+  if (table == nullptr) return make(read(setup, stated));
+  const Entry* axis = read_axis(stated.reader, *table);
+  if (axis == nullptr) return make({});
+
+  const std::vector<double> values = read_values(stated.reader, *axis->value);
+  std::vector<Level> levels;
+  std::vector<Expectation> ordered;
+  for (const NodePtr& value : *axis->value->as<Array>()) {
+    const Entry param{axis->key, axis->place, value};
+    const NodePtr params[] = {params_with(setup.reader, param), params_with(stated.reader, param)};
+    Spec spec = read({setup.table, reader_with(setup.reader, *params[0])},
+                     {stated.table, reader_with(stated.reader, *params[1])});
+    ordered = spec.expectations;
+    const double number = values[levels.size()];
+    levels.push_back({fmt::format("{} = {:g}", axis->key, number), number, make(std::move(spec))});
+  }
+  std::erase_if(ordered, [](const Expectation& expectation) { return !expectation.order; });
+  if (ordered.empty() && stated.reader.mistakes().empty())
+    stated.reader.mistake(table->place,
+                          R"(no expectation has an "order"; to run at several sizes, use matrix)");
+  return std::make_unique<RefinedCheck>(std::move(levels), std::move(ordered));
+}
+
+}  // namespace gpuvet::kernel
