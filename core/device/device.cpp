@@ -1,28 +1,8 @@
 #include "core/device/device.hpp"
 
+#include "core/device/calls.hpp"
+
 namespace gpuvet {
-namespace {
-
-// `release` is the slot that takes `leading...` and then the handle.
-template <class Handle, class Slot, class... Leading>
-Owned<Handle> own(Handle* handle, Slot release, Leading... leading) {
-  return {handle, [=](Handle* held) {
-            GpuvetError ignored;
-            release(leading..., held, &ignored);
-          }};
-}
-
-template <class... Arguments>
-void call_optional(const char* action, Arguments... arguments) {
-  try {
-    call(action, arguments...);
-  } catch (const PluginError& error) {
-    if (error.status() != GPUVET_UNSUPPORTED) throw;
-    throw Unsupported(error.status(), error.what());
-  }
-}
-
-}  // namespace
 
 std::vector<NamedValues> list_devices(const GpuvetPlugin& plugin) {
   std::uint32_t count = 0;

@@ -111,6 +111,7 @@ class Stream {
   void record(const Event& event) const;
   void await(const Event& event) const;
   void synchronize() const;
+  GpuvetStream* handle() const { return handle_.get(); }
 
  private:
   Stream(const Device& device, std::nullptr_t) : device_(&device) {}

@@ -68,6 +68,7 @@ class Runtime {
     return Vendor::api().memory_info(&available, &total) == result;
   }
 
+ public:
   // For a call on an open device. `invalid` is what an invalid argument means for that call.
   static void check(Result result, GpuvetStatus invalid = GPUVET_INVALID_ARGUMENT) {
     if (result == 0) return;
@@ -84,6 +85,7 @@ class Runtime {
     return Vendor::api();
   }
 
+ private:
   static Vendor::Device device_at(uint32_t index) {
     typename Vendor::Device device{};
     require(Vendor::api().get_device(&device, static_cast<int>(index)));

@@ -5,6 +5,7 @@
 #include <cudaTypedefs.h>
 
 #include "plugins/cuda/cuda.hpp"
+#include "plugins/cuda/driver.hpp"
 #include "plugins/cuda/toolkit.hpp"
 
 namespace gpuvet::plugin::cuda {
@@ -168,25 +169,10 @@ Failure failure_from(const Api& api, CUresult result) {
   return {status_of(result), text != nullptr ? text : "unknown error", result, name != nullptr ? name : ""};
 }
 
-template <class Pointer>
-void bind(PFN_cuGetProcAddress_v12000 get_address, Pointer& slot, const char* symbol) {
-  void* address = nullptr;
-  const CUresult result =
-      get_address(symbol, &address, bound_version, CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr);
-  if (result != CUDA_SUCCESS || address == nullptr) {
-    throw Failure(result == CUDA_ERROR_STUB_LIBRARY ? GPUVET_NOT_INSTALLED : GPUVET_OTHER_ERROR,
-                  fmt::format("NVIDIA's driver does not provide {}; reinstall it", symbol), result);
-  }
-  slot = reinterpret_cast<Pointer>(address);
-}
-
 Api start() {
-  const auto get_address = driver_library().find<PFN_cuGetProcAddress_v12000>("cuGetProcAddress_v2");
-  if (get_address == nullptr) {
-    throw Failure(GPUVET_UNSUPPORTED, "NVIDIA's driver is older than CUDA 12; install version 525 or later");
-  }
   Api api{};
-#define GPUVET_BIND(name, symbol, version) bind(get_address, api.name, #symbol);
+#define GPUVET_BIND(name, symbol, version) \
+  api.name = reinterpret_cast<decltype(api.name)>(find_call(#symbol));
   GPUVET_CUDA_CALLS(GPUVET_BIND)
 #undef GPUVET_BIND
   if (const CUresult result = api.initialise(0); result != CUDA_SUCCESS) throw failure_from(api, result);
@@ -265,6 +251,25 @@ struct Driver {
 };
 
 }  // namespace
+
+void select(GpuvetDevice* device) { Runtime<Driver>::on(device); }
+
+void check(CUresult result) { Runtime<Driver>::check(result); }
+
+void* find_call(const char* symbol) {
+  const auto get_address = driver_library().find<PFN_cuGetProcAddress_v12000>("cuGetProcAddress_v2");
+  if (get_address == nullptr) {
+    throw Failure(GPUVET_UNSUPPORTED, "NVIDIA's driver is older than CUDA 12; install version 525 or later");
+  }
+  void* address = nullptr;
+  const CUresult result =
+      get_address(symbol, &address, bound_version, CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr);
+  if (result != CUDA_SUCCESS || address == nullptr) {
+    throw Failure(result == CUDA_ERROR_STUB_LIBRARY ? GPUVET_NOT_INSTALLED : GPUVET_OTHER_ERROR,
+                  fmt::format("NVIDIA's driver does not provide {}; reinstall it", symbol), result);
+  }
+  return address;
+}
 
 const GpuvetRuntime* runtime() { return &Runtime<Driver>::table; }
 

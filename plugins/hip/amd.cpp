@@ -27,11 +27,6 @@ Library load_runtime() {
   }
 }
 
-const Library& runtime_library() {
-  static const Library library = load_runtime();
-  return library;
-}
-
 // HIP says "no device" also when there is one that this user may not open.
 Failure no_device(hipError_t result, const std::string& name) {
   const auto code = static_cast<int>(result);
@@ -68,6 +63,11 @@ std::optional<std::string> uuid(hipDevice_t device) {
 }
 
 }  // namespace
+
+const Library& runtime_library() {
+  static const Library library = load_runtime();
+  return library;
+}
 
 Api start() {
   Api api{};

@@ -99,6 +99,10 @@ Failure failure_from(const Api& api, hipError_t result) {
   return {status_of(result), api.error_text(result), static_cast<int>(result), api.error_name(result)};
 }
 
+void select(GpuvetDevice* device) { Runtime<Hip>::on(device); }
+
+void check(hipError_t result) { Runtime<Hip>::check(result); }
+
 const GpuvetRuntime* runtime() { return &Runtime<Hip>::table; }
 
 }  // namespace gpuvet::plugin::hip

@@ -1,6 +1,7 @@
 // HIP's module API, for the shared runtime.
 #pragma once
 
+#include "plugins/common/library.hpp"
 #include "plugins/common/runtime.hpp"
 #include "plugins/hip/api.hpp"
 
@@ -30,5 +31,17 @@ inline constexpr AttributeFact<hipDeviceAttribute_t> attribute_facts[] = {
 };
 
 Failure failure_from(const Api& api, hipError_t result);
+
+// The rest is for the plugin's optional parts, which make calls of their own.
+
+// Makes it this thread's current device.
+void select(GpuvetDevice* device);
+// Throws a Failure for an error of a call on the current device.
+void check(hipError_t result);
+
+namespace platform {
+// On AMD's platform only.
+const Library& runtime_library();
+}  // namespace platform
 
 }  // namespace gpuvet::plugin::hip
