@@ -8,5 +8,6 @@ namespace gpuvet::plugin::cuda {
 const GpuvetCompiler* compiler();
 const GpuvetLinker* linker();
 const GpuvetRuntime* runtime();
+const GpuvetTelemetry* telemetry();
 
 }  // namespace gpuvet::plugin::cuda

@@ -9,6 +9,7 @@ const GpuvetPlugin* gpuvet_plugin() {
                                   .target_prefix = "sm_",
                                   .compiler = cuda::compiler(),
                                   .runtime = cuda::runtime(),
-                                  .linker = cuda::linker()};
+                                  .linker = cuda::linker(),
+                                  .telemetry = cuda::telemetry()};
   return &table;
 }

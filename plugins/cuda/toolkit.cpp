@@ -9,8 +9,6 @@
 namespace gpuvet::plugin::cuda {
 namespace {
 
-constexpr const char* driver_name = "libcuda.so.1";
-
 // The latest CUDA that the driver serves. Asking initialises nothing.
 std::optional<Version> driver_version() {
   try {
@@ -40,18 +38,18 @@ Installed choose_toolkit() {
   return fits == found.end() ? found.front() : *fits;
 }
 
-Library load_driver() {
-  const Paths folders = loader_folders(driver_name);
-  if (const auto file = find_file(driver_name, folders)) return Library(*file);
-  const std::vector<std::string> places(folders.begin(), folders.end());
-  throw Failure(GPUVET_NOT_INSTALLED, fmt::format("NVIDIA's driver is not installed: there is no {} in {}",
-                                                  driver_name, fmt::join(places, ", ")));
-}
-
 }  // namespace
 
+Library load_from_driver(const std::string& name, std::string_view what) {
+  const Paths folders = loader_folders(name);
+  if (const auto file = find_file(name, folders)) return Library(*file);
+  const std::vector<std::string> places(folders.begin(), folders.end());
+  throw Failure(GPUVET_NOT_INSTALLED, fmt::format("{} is not installed: there is no {} in {}", what, name,
+                                                  fmt::join(places, ", ")));
+}
+
 const Library& driver_library() {
-  static const Library library = load_driver();
+  static const Library library = load_from_driver("libcuda.so.1", "NVIDIA's driver");
   return library;
 }
 

@@ -8,6 +8,9 @@
 
 namespace gpuvet::plugin::cuda {
 
+// One of the libraries that come with the driver; `what` names it to the user. Throws GPUVET_NOT_INSTALLED.
+Library load_from_driver(const std::string& name, std::string_view what);
+
 // The system's libcuda.so.1, loaded but not initialised. Throws GPUVET_NOT_INSTALLED.
 const Library& driver_library();
 

@@ -11,8 +11,12 @@ add_library(gpuvet_rocm_headers INTERFACE)
 target_include_directories(gpuvet_rocm_headers SYSTEM INTERFACE "${GPUVET_HIP_HEADERS}" "${GPUVET_COMGR_HEADERS}")
 target_compile_definitions(gpuvet_rocm_headers INTERFACE __HIP_PLATFORM_AMD__)
 
-gpuvet_add_plugin(hip amd.cpp code_object.cpp comgr.cpp compiler.cpp plugin.cpp rocm.cpp runtime.cpp)
-target_link_libraries(gpuvet-hip PRIVATE gpuvet_gpu_common gpuvet_rocm_headers)
+# Apart, so that the tests can give it a made-up /sys.
+add_library(gpuvet_amdgpu STATIC amdgpu.cpp gpu_metrics.cpp)
+target_link_libraries(gpuvet_amdgpu PUBLIC fmt::fmt)
+
+gpuvet_add_plugin(hip amd.cpp code_object.cpp comgr.cpp compiler.cpp plugin.cpp rocm.cpp runtime.cpp telemetry.cpp)
+target_link_libraries(gpuvet-hip PRIVATE gpuvet_amdgpu gpuvet_gpu_common gpuvet_rocm_headers)
 
 if(BUILD_TESTING AND TARGET gpuvet_nvrtc)
   add_subdirectory(nvidia)

@@ -9,6 +9,7 @@ const GpuvetPlugin* gpuvet_plugin() {
                                   .target_prefix = "gfx",
                                   .compiler = hip::compiler(),
                                   .runtime = hip::runtime(),
-                                  .linker = hip::linker()};
+                                  .linker = hip::linker(),
+                                  .telemetry = hip::telemetry()};
   return &table;
 }

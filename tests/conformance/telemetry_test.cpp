@@ -1,0 +1,105 @@
+// The optional telemetry part. Under --log_level=message it shows every value, and how long each call took.
+#include "core/abi/telemetry.h"
+
+#include <chrono>
+#include <cstdlib>
+
+#include "core/device/facts.hpp"
+#include "tests/conformance/rig.hpp"
+
+namespace gpuvet::conformance {
+namespace {
+
+boost::test_tools::assertion_result has_telemetry(boost::unit_test::test_unit_id /*test*/) {
+  return plugin().telemetry != nullptr;
+}
+
+template <class Slot, class... Arguments>
+void timed(const char* action, Slot slot, Arguments... arguments) {
+  const auto start = std::chrono::steady_clock::now();
+  call(action, slot, arguments...);
+  const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
+  BOOST_TEST_MESSAGE(action << ": " << taken.count() << " ms");
+}
+
+template <class Slot, class... Arguments>
+NamedValues ask(const char* action, Slot slot, Arguments... arguments) {
+  NamedValues values;
+  const GpuvetSink sink = sink_into(values);
+  timed(action, slot, arguments..., &sink);
+  for (const auto& [name, value] : values) BOOST_TEST_MESSAGE("  " << name << " = " << value);
+  return values;
+}
+
+uint32_t count_monitored() {
+  uint32_t count = 0;
+  timed("count", plugin().telemetry->count_monitored, &count);
+  return count;
+}
+
+NamedValues identity(uint32_t index) { return ask("identify", plugin().telemetry->identify, index); }
+NamedValues sensors(uint32_t index) {
+  return ask("read sensors", plugin().telemetry->read, index, GPUVET_READ_SENSORS);
+}
+NamedValues counters(uint32_t index) {
+  return ask("read counters", plugin().telemetry->read, index, GPUVET_READ_COUNTERS);
+}
+
+bool is_decimal(const std::string& text) {
+  return !text.empty() && text.find_first_not_of("0123456789.") == std::string::npos;
+}
+
+// The telemetry's index of the device under test.
+uint32_t monitored() {
+  for (uint32_t index = 0, count = count_monitored(); index < count; ++index) {
+    if (identity(index)["uuid"] == device_facts().at("uuid")) return index;
+  }
+  throw std::runtime_error("the telemetry has no device with the runtime's UUID");
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(telemetry, *boost::unit_test::precondition(has_telemetry))
+
+BOOST_AUTO_TEST_CASE(values_have_their_types_and_no_sensor_reads_zero) {
+  const uint32_t count = count_monitored();
+  BOOST_TEST(count > 0U);
+  for (uint32_t index = 0; index < count; ++index) {
+    for (const auto& [name, value] : identity(index)) {
+      const Fact* fact = find_fact(name);
+      BOOST_TEST((fact && (fact->type == FactType::text || is_decimal(value))), name << " = " << value);
+    }
+    const NamedValues sensed = sensors(index);
+    for (const auto& [name, value] : sensed) {
+      const bool fits = name.starts_with("throttle_") ? value == "0" || value == "1"
+                                                      : is_decimal(value) && std::atof(value.c_str()) > 0;
+      BOOST_TEST(fits, name << " = " << value);
+    }
+    for (const auto& [name, value] : counters(index)) {
+      BOOST_TEST((is_decimal(value) && !sensed.contains(name)), name << " = " << value);
+    }
+  }
+  BOOST_CHECK_THROW(identity(count), PluginError);
+}
+
+BOOST_AUTO_TEST_CASE(names_a_device_as_the_runtime_does) {
+  for (const auto& [name, value] : identity(monitored())) {
+    if (device_facts().contains(name)) BOOST_TEST(value == device_facts().at(name));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(sees_that_a_device_is_in_use) {
+  const uint32_t index = monitored();
+  const Device device(plugin(), device_index());
+  const Stream stream(device);
+  const Memory memory(device, GPUVET_DEVICE_MEMORY, 64 << 20);
+  sensors(index);
+  NamedValues used = counters(index);
+  BOOST_WARN(used["processes"] != "0");
+  BOOST_TEST(
+      (!used.contains("memory_used_bytes") || std::stoull(used["memory_used_bytes"]) >= memory.size()));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace gpuvet::conformance
