@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -26,9 +27,11 @@ struct PlannedProgram {
 // What a case has to itself while it runs.
 enum class Hold : std::uint8_t {
   device,
-  node  // no other case runs on any device, and it may open its peers; if it has any, its worker is then
-        // replaced
+  quiet_node,  // no other case runs on any device
+  node         // likewise, and it may open its peers; if it has any, its worker is then replaced
 };
+
+struct Observed;
 
 struct Plan {
   std::vector<PlannedProgram> programs;
@@ -41,6 +44,8 @@ struct Plan {
   // It measures something that devices may share. If it misses a limit beside others, it runs again alone.
   bool shares_a_link = false;
   double seconds = 0;  // how long it means to run, which is added to its deadline
+  // In place of programs and a run, the supervisor calls this.
+  std::function<Outcome(const Observed&)> observe;
 };
 
 struct RunContext {
@@ -68,6 +73,14 @@ struct Keys {
   const Reader& reader;
 };
 
+// What a kind is about. A run has the monitor if it has any but `software`.
+enum class Subject : std::uint8_t {
+  software,
+  hardware,
+  record,    // what the monitor saw, so its cases come after all others
+  inventory  // the machine, so its cases also run on a device that is busy
+};
+
 struct Kind {
   std::string_view name;
   Names setup_keys;
@@ -76,6 +89,7 @@ struct Kind {
   // Expectations are read from `stated`: for a control that is the check itself, with the check's own params.
   // Also called with no device, to find mistakes; what it then returns is only planned, never run.
   std::unique_ptr<Check> (*parse)(Keys setup, Keys stated);
+  Subject subject = Subject::software;
 };
 
 // The first is the default.

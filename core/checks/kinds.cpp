@@ -1,4 +1,6 @@
 // The registry of kinds of check.
+#include "core/checks/health/health.hpp"
+#include "core/checks/inventory/inventory.hpp"
 #include "core/checks/kernel/kernel.hpp"
 #include "core/checks/kind.hpp"
 #include "core/checks/math/math.hpp"
@@ -7,7 +9,8 @@
 namespace gpuvet {
 
 std::span<const Kind> kinds() {
-  static const Kind all[] = {kernel::kind(), math::kind(), runtime::kind()};
+  static const Kind all[] = {kernel::kind(), math::kind(), runtime::kind(), health::kind(),
+                             inventory::kind()};
   return all;
 }
 

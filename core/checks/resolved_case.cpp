@@ -13,8 +13,8 @@ Names joined(std::initializer_list<const Names*> lists) {
 
 // The shared keys, by which overlays may change them.
 const Names check_only_keys = {"name", "kind", "tags", "backends", "on"};
-const Names backend_keys = {"description", "requires", "required", "skip",
-                            "xfail",       "matrix",   "cache",    "control"};
+const Names backend_keys = {"description", "requires", "required", "skip",  "xfail",
+                            "matrix",      "cache",    "control",  "limits"};
 const Names control_keys = {"params", "timeout", "compile_timeout"};
 
 void refuse_keys(const Reader& reader, const Node& table, const Names& keys, std::string_view overlay_name) {
@@ -40,21 +40,29 @@ void check_constants(const Reader& reader, const Node& tree) {
   }
 }
 
-}  // namespace
-
-ResolvedCase::ResolvedCase(const Case& test, std::string_view backend, const Facts& facts, Mistakes& mistakes)
-    : test_(test), facts_(facts), mistakes_(mistakes), tree_(test.check) {
-  const NodePtr& defaults = test.suite->defaults;
-  const Node* kind_name = test.check->find("kind");
-  if (kind_name == nullptr && defaults) kind_name = defaults->find("kind");
+const Kind* find_kind(const Case& test, Mistakes& mistakes) {
+  const Node* name = test.check->find("kind");
+  if (name == nullptr && test.suite->defaults) name = test.suite->defaults->find("kind");
+  if (name == nullptr) return &kinds().front();
   Names names;
   for (const Kind& kind : kinds()) names.push_back(kind.name);
-  const std::optional<size_t> chosen =
-      kind_name ? reader_for(*test.check).choice(kind_name, names, "kind") : 0;
-  if (!chosen) return;
-  kind_ = &kinds()[*chosen];
+  const Reader reader({test.check->find("params"), test.matrix_values.get()}, test.suite->file, mistakes);
+  const std::optional<size_t> chosen = reader.choice(name, names, "kind");
+  return chosen ? &kinds()[*chosen] : nullptr;
+}
 
-  const NodePtr merged = overlay(defaults, test.check, kind_->replacements);
+}  // namespace
+
+Subject subject_of(const Case& test) {
+  Mistakes reported_elsewhere;
+  const Kind* kind = find_kind(test, reported_elsewhere);
+  return kind ? kind->subject : Subject::software;
+}
+
+ResolvedCase::ResolvedCase(const Case& test, std::string_view backend, const Facts& facts, Mistakes& mistakes)
+    : test_(test), facts_(facts), mistakes_(mistakes), kind_(find_kind(test, mistakes)), tree_(test.check) {
+  if (kind_ == nullptr) return;
+  const NodePtr merged = overlay(test.suite->defaults, test.check, kind_->replacements);
   tree_ = for_backend(merged, backend, kind_->replacements);
   check_keys(*merged);
   settings_ = read_settings(reader_for(*tree_), *tree_, backend);

@@ -17,6 +17,8 @@ struct Variant {
   Deadlines deadlines;
 };
 
+Subject subject_of(const Case& test);
+
 // Borrows all that it is given. What it returns means nothing if there are mistakes.
 class ResolvedCase {
  public:
@@ -33,7 +35,7 @@ class ResolvedCase {
   const Case& test_;
   const Facts& facts_;
   Mistakes& mistakes_;
-  const Kind* kind_ = nullptr;  // null if the case names none that exists
+  const Kind* kind_;  // null if the case names none that exists
   NodePtr tree_;
   Settings settings_;
 };

@@ -51,8 +51,10 @@ Settings read_settings(const Reader& reader, const Node& check, std::string_view
                     .skip = read_skip(reader, check, backend),
                     .required = reader.boolean(check.find("required")).value_or(false),
                     .cache = reader.boolean(check.find("cache")).value_or(true)};
-  if (!settings.skip || !reader.scope().facts->has_device)
+  if (!settings.skip || !reader.scope().facts->has_device) {
     settings.xfail = read_xfail(reader, check.find("xfail"));
+    settings.limits = read_limits(reader, check.find("limits"));
+  }
   return settings;
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/checks/outcome.hpp"
+#include "core/checks/limits.hpp"
 #include "core/suite/reader.hpp"
 
 namespace gpuvet {
@@ -28,6 +28,7 @@ struct Settings {
   bool required = false;
   std::optional<KnownFailure> xfail;  // only where its `when` holds
   bool cache = true;
+  std::vector<LimitRule> limits;
 };
 
 Settings read_settings(const Reader& reader, const Node& check, std::string_view backend);

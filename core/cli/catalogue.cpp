@@ -8,6 +8,8 @@
 #include "core/base/text.hpp"
 #include "core/checks/validate.hpp"
 #include "core/run/backends.hpp"
+#include "core/suite/document.hpp"
+#include "core/suite/overlay.hpp"
 #include "core/suite/selection.hpp"
 
 namespace gpuvet {
@@ -44,46 +46,113 @@ class Criterion {
   std::set<std::string_view> matched_;
 };
 
+class Selection {
+ public:
+  Selection(const std::vector<std::string>& filters, const std::vector<std::string>& tags, bool of_options)
+      : filters_(of_options ? "--filter" : "the level's filter", filters),
+        tags_(of_options ? "--tag" : "the level's tag", tags) {}
+
+  bool admits(const Case& test, const std::vector<std::string>& tags) {
+    const bool tagged =
+        tags_.admits([&](const std::string& tag) { return std::ranges::count(tags, tag) != 0; });
+    return filters_.admits([&](const std::string& glob) { return glob_selects(glob, test.id); }) && tagged;
+  }
+
+  void add_unmatched(std::vector<std::string>& messages) const {
+    filters_.add_unmatched(messages);
+    tags_.add_unmatched(messages);
+  }
+
+ private:
+  Criterion filters_;
+  Criterion tags_;
+};
+
+// With the part's params and `required` over its own.
+Case with_part(Case test, const Part& part) {
+  Table changes;
+  if (part.params) changes.push_back({"params", test.check->place, part.params});
+  if (part.required)
+    changes.push_back(
+        {"required", test.check->place, std::make_shared<const Node>(Node{test.check->place, true})});
+  if (!changes.empty())
+    test.check =
+        overlay(test.check, std::make_shared<const Node>(Node{test.check->place, std::move(changes)}));
+  return test;
+}
+
+class Loader {
+ public:
+  explicit Loader(const Options& options)
+      : selection_(options.filters, options.tags, true), required_("--require", options.required) {}
+
+  void add(const Part& part, bool of_level) {
+    Selection own(part.filters, part.tags, false);
+    for (const std::string& file : find_suite_files(part.suites)) {
+      Mistakes mistakes;
+      std::vector<Case> cases = load_suite(file, mistakes);
+      const bool fresh = claim(file, cases, mistakes);
+      for (Case& loaded : cases) {
+        Case test = with_part(std::move(loaded), part);
+        if (of_level && fresh) catalogue_.all_ids.push_back(test.id);
+        const Settings settings = validate(test, backends_, mistakes);
+        if (!own.admits(test, settings.tags) || any_glob_selects(part.exclusions, test.id)) continue;
+        if ((of_level && !chosen_.insert(test.id).second) || !selection_.admits(test, settings.tags))
+          continue;
+        required_.admits([&](const std::string& glob) { return glob_selects(glob, test.id); });
+        catalogue_.cases.push_back(std::move(test));
+      }
+      mistake_count_ += print_mistakes(mistakes, file);
+    }
+    own.add_unmatched(catalogue_.unmatched);
+  }
+
+  Catalogue finish() {
+    if (mistake_count_ != 0)
+      throw UsageError(counted(mistake_count_, "mistake") + " in the suites; nothing ran");
+    selection_.add_unmatched(catalogue_.unmatched);
+    required_.add_unmatched(catalogue_.unmatched);
+    if (catalogue_.cases.empty() && catalogue_.unmatched.empty())
+      catalogue_.unmatched.emplace_back("no case matches both --filter and --tag");
+    return std::move(catalogue_);
+  }
+
+ private:
+  // Returns whether the suite is new.
+  bool claim(const std::string& file, const std::vector<Case>& cases, Mistakes& mistakes) {
+    if (cases.empty()) return false;
+    const std::shared_ptr<const Suite>& suite = cases.front().suite;
+    const auto [first, fresh] = suites_.emplace(suite->name, suite);
+    if (fresh) catalogue_.files.push_back(file);
+    if (first->second->file != suite->file) {
+      mistakes.add({1, 1}, fmt::format(R"(duplicate suite name "{}": {} has it too; set "name" in one)",
+                                       suite->name, first->second->path));
+    }
+    return fresh;
+  }
+
+  std::vector<std::string> backend_names_ = backend_names();
+  Names backends_{backend_names_.begin(), backend_names_.end()};
+  Selection selection_;
+  Criterion required_;
+  std::map<std::string, std::shared_ptr<const Suite>> suites_;
+  std::set<std::string> chosen_;
+  size_t mistake_count_ = 0;
+  Catalogue catalogue_;
+};
+
 }  // namespace
 
 Catalogue load_catalogue(const Options& options) {
-  Catalogue catalogue{.files = find_suite_files(options.paths)};
-  const std::vector<std::string> names = backend_names();
-  const Names backends(names.begin(), names.end());
-  Criterion filters("--filter", options.filters);
-  Criterion tags("--tag", options.tags);
-  Criterion required("--require", options.required);
-  std::map<std::string, std::string> files_by_suite;
-  size_t mistake_count = 0;
+  Loader loader(options);
+  loader.add({.suites = options.paths}, false);
+  return loader.finish();
+}
 
-  for (const std::string& file : catalogue.files) {
-    Mistakes mistakes;
-    std::vector<Case> cases = load_suite(file, mistakes);
-    if (!cases.empty()) {
-      const auto [first, fresh] = files_by_suite.emplace(cases.front().suite->name, file);
-      if (!fresh)
-        mistakes.add({1, 1}, fmt::format(R"(duplicate suite name "{}": {} has it too; set "name" in one)",
-                                         first->first, first->second));
-    }
-    for (Case& test : cases) {
-      const Settings settings = validate(test, backends, mistakes);
-      const auto names_it = [&](const std::string& glob) { return glob_selects(glob, test.id); };
-      const bool tagged =
-          tags.admits([&](const std::string& tag) { return std::ranges::count(settings.tags, tag) != 0; });
-      if (!filters.admits(names_it) || !tagged) continue;
-      required.admits(names_it);
-      catalogue.cases.push_back(std::move(test));
-    }
-    for (const std::string& line : mistakes.lines(file)) fmt::print(stderr, "{}\n", printable(line));
-    mistake_count += mistakes.found().size();
-  }
-  if (mistake_count != 0) throw UsageError(counted(mistake_count, "mistake") + " in the suites; nothing ran");
-
-  for (const Criterion* criterion : {&filters, &tags, &required})
-    criterion->add_unmatched(catalogue.unmatched);
-  if (catalogue.cases.empty() && catalogue.unmatched.empty())
-    catalogue.unmatched.emplace_back("no case matches both --filter and --tag");
-  return catalogue;
+Catalogue load_catalogue(const Options& options, const std::vector<Part>& parts) {
+  Loader loader(options);
+  for (const Part& part : parts) loader.add(part, true);
+  return loader.finish();
 }
 
 }  // namespace gpuvet

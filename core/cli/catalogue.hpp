@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/cli/options.hpp"
+#include "core/qualify/level.hpp"
 #include "core/suite/suite.hpp"
 
 namespace gpuvet {
@@ -13,9 +14,15 @@ struct Catalogue {
   std::vector<std::string> files;
   std::vector<Case> cases;
   std::vector<std::string> unmatched;  // a message for each --filter, --tag or --require that matches no case
+  // The rest are for a level.
+  std::vector<std::string> all_ids;  // of its suites, chosen or not
+  std::string level;
+  std::string qualification;  // the command's words, for repeating a case
 };
 
 // Prints every mistake of every file, and then throws UsageError if there was any.
 Catalogue load_catalogue(const Options& options);
+// The same for a level. A case that two parts choose belongs to the first.
+Catalogue load_catalogue(const Options& options, const std::vector<Part>& parts);
 
 }  // namespace gpuvet

@@ -10,5 +10,7 @@ int compile_command(const Options& options);
 int lint_command(const Options& options);
 int list_command(const Options& options);
 int devices_command(const Options& options);
+int qualify_command(const Options& options);
+int calibrate_command(const Options& options);
 
 }  // namespace gpuvet

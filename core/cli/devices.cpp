@@ -7,6 +7,7 @@
 #include "core/cli/commands.hpp"
 #include "core/device/facts.hpp"
 #include "core/report/console.hpp"
+#include "core/run/monitor.hpp"
 
 namespace gpuvet {
 namespace {
@@ -46,12 +47,15 @@ int devices_command(const Options& options) {
   keep_backends(plugins, [&](const Backend& backend) {
     return named.empty() || std::ranges::count(named, backend.manifest.name) != 0;
   });
+  Monitor monitor(crew, plugins.backends);
   survey(crew, plugins.backends, Survey::everything);
+  std::vector<std::string> unmatched;
+  std::vector<Seat> seats = choose_devices(options, plugins, unmatched);
+  monitor.attend(seats);
   if (crew.interruption() != 0) return exit_signal_base + crew.interruption();
 
-  std::vector<std::string> unmatched;
   std::vector<std::string> sections;
-  for (const Seat& seat : choose_devices(options, plugins, unmatched)) sections.push_back(describe(seat));
+  for (const Seat& seat : seats) sections.push_back(describe(seat));
   const bool any_device = !sections.empty();
   for (const Backend& backend : plugins.backends) sections.push_back(describe(backend));
   for (const std::string& reason : missing_backends(named.empty() ? backend_names() : named, plugins))

@@ -15,7 +15,7 @@ namespace {
 // More compile workers than this gain little, and each holds a compiler's memory.
 constexpr unsigned most_default_jobs = 64;
 
-StartEvent start_event(const Options& options, std::uint64_t seed) {
+StartEvent start_event(const Options& options, std::uint64_t seed, const std::string& level) {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
   return {host.data(),
@@ -23,22 +23,24 @@ StartEvent start_event(const Options& options, std::uint64_t seed) {
           fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
           GPUVET_VERSION,
           options.command_name,
-          options.arguments};
+          options.arguments,
+          level};
 }
 
 }  // namespace
 
 int execute(const Options& options, const Catalogue& catalogue, Crew& crew,
-            const std::function<std::vector<Seat>(Report&)>& find_seats) {
+            const std::function<std::vector<Seat>(Report&)>& find_seats, Monitor* monitor) {
   check_output_paths(options, catalogue.files);
   const RunSettings run{.seed = options.seed.value_or(std::random_device()()),
                         .jobs = options.jobs.value_or(std::min(usable_cores(), most_default_jobs)),
                         .cache = !options.no_cache,
                         .required = options.required,
-                        .program = options.arguments.front()};
+                        .program = options.arguments.front(),
+                        .qualification = catalogue.qualification};
   Report report;
   attach_outputs(report, options);
-  report.add(start_event(options, run.seed));
+  report.add(start_event(options, run.seed, catalogue.level));
   for (const std::string& message : catalogue.unmatched)
     report.add(ProblemEvent{message, Doubt::nothing_ran});
   report.flush({});
@@ -46,7 +48,7 @@ int execute(const Options& options, const Catalogue& catalogue, Crew& crew,
     // Better to say so now than after a long run whose results have nowhere to go.
     if (catalogue.unmatched.empty() && !report.lost_an_output() && crew.interruption() == 0) {
       const std::vector<Seat> seats = find_seats(report);
-      if (crew.interruption() == 0) supervise(crew, seats, catalogue.cases, run, report);
+      if (crew.interruption() == 0) supervise(crew, seats, catalogue.cases, run, report, monitor);
     }
   } catch (const std::exception& error) {
     report.add(ProblemEvent{error.what(), Doubt::internal});

@@ -1,17 +1,17 @@
-// What `run` and `compile` share: the outputs, and taking the cases from start to verdict.
+// What the commands that run cases share: the outputs, and taking the cases from start to verdict.
 #pragma once
 
 #include <functional>
 
 #include "core/cli/catalogue.hpp"
 #include "core/report/report.hpp"
-#include "core/run/seat.hpp"
+#include "core/run/monitor.hpp"
 
 namespace gpuvet {
 
 // Opens the outputs, and runs the cases on the seats that `find_seats` gives. That may add problems to the
 // report. Returns the exit status.
 int execute(const Options& options, const Catalogue& catalogue, Crew& crew,
-            const std::function<std::vector<Seat>(Report&)>& find_seats);
+            const std::function<std::vector<Seat>(Report&)>& find_seats, Monitor* monitor = nullptr);
 
 }  // namespace gpuvet

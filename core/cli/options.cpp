@@ -42,10 +42,14 @@ void add_paths(CLI::App& app, Options& options) {
       ->type_name("PATH");
 }
 
-void add_selection(CLI::App& app, Options& options) {
-  add_paths(app, options);
+void add_filters(CLI::App& app, Options& options) {
   add_list(app, "-f,--filter", options.filters, "GLOB", "Only the cases whose id matches");
   add_list(app, "-t,--tag", options.tags, "TAG", "Only the cases with this tag");
+}
+
+void add_selection(CLI::App& app, Options& options) {
+  add_paths(app, options);
+  add_filters(app, options);
 }
 
 void add_backend(CLI::App& app, Options& options, const std::string& help) {
@@ -82,6 +86,46 @@ void add_execution(CLI::App& app, Options& options) {
   add_outputs(app, options);
 }
 
+void add_running(CLI::App& app, Options& options) {
+  add_backend(app, options, "cuda, hip or host (default: every GPU of every vendor)");
+  add_device(app, options);
+  add_number<std::uint64_t>(app, "-s,--seed", options.seed, 0, UINT64_MAX,
+                            "The seed of random input (default: a new one)");
+  app.add_flag("--even-if-busy", options.qualify.even_if_busy,
+               "Run hardware checks on a GPU that another process is using");
+  add_execution(app, options);
+}
+
+void add_qualify(CLI::App& app, Options& options) {
+  QualifyOptions& qualify = options.qualify;
+  app.add_option("-l,--level", qualify.level,
+                 "quick (10 s, the default), standard (50 s), burn-in, or a file")
+      ->type_name("LEVEL");
+  app.add_option_function<std::string>(
+         "--duration", [&qualify](const std::string& text) { qualify.duration = text; },
+         "How long burn-in takes, such as 30m or 2h")
+      ->type_name("TIME");
+  add_list(app, "-p,--profile", qualify.profiles, "PROFILE",
+           "Hold GPUs of its model to this file, or to the shipped h100");
+  add_number<size_t>(app, "--expect-gpus", qualify.expected_gpus, 1, 4096,
+                     "Fail unless this many GPUs are visible");
+  add_list(app, "--suite", options.paths, "PATH", "Also run these suites");
+  add_filters(app, options);
+  add_running(app, options);
+}
+
+void add_calibrate(CLI::App& app, Options& options) {
+  QualifyOptions& qualify = options.qualify;
+  app.add_option("results", options.paths, "Files from gpuvet qualify --results")
+      ->type_name("FILE")
+      ->required();
+  app.add_option("-o,--output", qualify.new_profile, "A new file (default: standard output)")
+      ->type_name("FILE");
+  app.add_option("--model", qualify.model, "The model, where the results have several")->type_name("GLOB");
+  add_number(app, "--margin", qualify.margin_percent, 1U, 90U,
+             "By what percentage a rate may fall below the worst seen (default: 10)");
+}
+
 void add_commands(CLI::App& app, Options& options) {
   const auto command = [&](const char* name, int (*function)(const Options&), const char* help) -> CLI::App& {
     return *app.add_subcommand(name, help)->callback([=, &options] {
@@ -91,11 +135,14 @@ void add_commands(CLI::App& app, Options& options) {
   };
   CLI::App& run = command("run", run_command, "Run suites on the GPUs");
   add_selection(run, options);
-  add_backend(run, options, "cuda, hip or host (default: every GPU of every vendor)");
-  add_device(run, options);
-  add_number<std::uint64_t>(run, "-s,--seed", options.seed, 0, UINT64_MAX,
-                            "The seed of random input (default: a new one)");
-  add_execution(run, options);
+  add_running(run, options);
+
+  add_qualify(command("qualify", qualify_command,
+                      "Judge the hardware: memory, wrong answers, burn, bandwidth, health"),
+              options);
+  add_calibrate(
+      command("calibrate", calibrate_command, "Write a profile from the qualifications of healthy machines"),
+      options);
 
   CLI::App& compile =
       command("compile", compile_command, "Compile suites and judge their compile expectations, with no GPU");

@@ -10,6 +10,18 @@
 
 namespace gpuvet {
 
+// Of `qualify` and `calibrate`.
+struct QualifyOptions {
+  std::string level = "quick";
+  std::optional<std::string> duration;
+  std::vector<std::string> profiles;
+  std::optional<size_t> expected_gpus;
+  bool even_if_busy = false;
+  std::string new_profile;
+  std::string model = "*";
+  std::optional<unsigned> margin_percent;
+};
+
 struct Options {
   int (*command)(const Options&) = nullptr;
   std::string command_name;
@@ -29,6 +41,7 @@ struct Options {
   std::string colour = "auto";
   bool quiet = false;
   bool verbose = false;
+  QualifyOptions qualify;
 };
 
 // An exit status where there is nothing more to do: after --help, or a mistake.

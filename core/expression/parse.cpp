@@ -177,7 +177,16 @@ class Parser {
     return add_constant(suffix.empty() ? real : static_cast<float>(real), false);
   }
 
+  // Only the scope can say whether a fact is known, so the whole call is looked up as one name.
+  Operand known_call() {
+    skip_space();
+    const std::string_view fact = word();
+    require(")");
+    return named(fmt::format("known({})", fact));
+  }
+
   Operand function_call(std::string_view name) {
+    if (name == "known") return known_call();
     const Function* function = find_function(name);
     if (function == nullptr) {
       throw ExpressionError(

@@ -10,6 +10,7 @@
 
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
+#include "core/checks/limits.hpp"
 #include "core/report/tally.hpp"
 
 namespace gpuvet {
@@ -26,6 +27,7 @@ constexpr std::string_view yellow = "1;33";
 constexpr std::string_view cyan = "36";
 
 constexpr size_t most_failures_in_full = 200;
+constexpr std::chrono::seconds longest_silence{60};
 constexpr std::string_view margin = "    ";
 
 struct StatusLook {
@@ -50,6 +52,24 @@ std::string duration_text(double seconds) {
              : fmt::format("{:.0f}m{:02.0f}s", std::floor(seconds / 60), std::floor(std::fmod(seconds, 60)));
 }
 
+// A hardware check's figures: the measures of performance.
+std::string headline(const Outcome& outcome) {
+  std::vector<std::string> figures;
+  for (const Metric& metric : outcome.metrics) {
+    if (metric.better != Better::neither)
+      figures.push_back(metric.name + " " + quantity(metric.value, metric.unit));
+  }
+  return fmt::format("{}", fmt::join(figures, ", "));
+}
+
+std::string metric_line(const Metric& metric) {
+  std::string line = fmt::format("{} = {} {}", metric.name, metric.value, metric.unit);
+  if (!metric.method.empty()) line += " with " + metric.method;
+  if (std::isfinite(metric.limit.min)) line += ", at least " + quantity(metric.limit.min, "");
+  if (std::isfinite(metric.limit.max)) line += ", at most " + quantity(metric.limit.max, "");
+  return printable(clip(line, 200));
+}
+
 class Console : public Reporter {
  public:
   Console(int descriptor, ConsoleStyle style) : descriptor_(descriptor), style_(style) {}
@@ -63,6 +83,14 @@ class Console : public Reporter {
     const bool live = style_.live && !ended_ && !activity.empty();
     if (live && Clock::now() - last_drawn_ < std::chrono::milliseconds(50)) return;
     last_drawn_ = Clock::now();
+    // A log gets a sign of life from a long check.
+    if (!style_.live && !style_.quiet && pending_.empty() && !activity.empty() &&
+        last_drawn_ - last_line_ > longest_silence)
+      pending_ = printable(
+          fmt::format("{} so far  {}\n",
+                      duration_text(std::chrono::duration<double>(last_drawn_ - start_).count()), activity));
+    if (!pending_.empty()) last_line_ = last_drawn_;
+
     const std::string text =
         (progress_shown_ ? "\r\x1b[K" : "") + std::exchange(pending_, {}) + (live ? progress(activity) : "");
     progress_shown_ = live;
@@ -109,7 +137,8 @@ class Console : public Reporter {
 
   void show(const StartEvent& start) {
     compiling_ = start.command == "compile";
-    pending_ += printable(fmt::format("gpuvet {} on {}{}\n", start.version, start.host,
+    pending_ += printable(fmt::format("gpuvet {} on {}{}{}\n", start.version, start.host,
+                                      start.level.empty() ? "" : ", level " + start.level,
                                       compiling_ ? "" : fmt::format(", seed {}", start.seed)));
   }
 
@@ -131,16 +160,14 @@ class Console : public Reporter {
     if (trouble && ++troubles_ <= most_failures_in_full) remember(check);
     if (style_.quiet && !trouble) return;
     const Outcome& outcome = check.outcome;
+    const std::string remark = first_line(outcome.message.empty() ? headline(outcome) : outcome.message);
     const std::string time = outcome.status == Status::skip ? "" : duration_text(check.seconds);
     pending_ += fmt::format("{} {} {:<{}}  {}{}\n", label(outcome.status, compiling_ ? 8 : 5),
                             paint(dim, fmt::format("{:>7}", time)), printable(check.device), device_width_,
-                            printable(check.id),
-                            outcome.message.empty() ? "" : paint(dim, "  " + first_line(outcome.message)));
+                            printable(check.id), remark.empty() ? "" : paint(dim, "  " + remark));
     if (!style_.verbose || trouble) return;
     for (const Metric& metric : outcome.metrics)
-      pending_ +=
-          printable(clip(fmt::format("{}{} = {} {}", margin, metric.name, metric.value, metric.unit), 200)) +
-          "\n";
+      pending_ += fmt::format("{}{}\n", margin, metric_line(metric));
     pending_ += output_of(check);
   }
 
@@ -158,6 +185,8 @@ class Console : public Reporter {
     failures_ +=
         fmt::format("{}{}\n", margin, paint(dim, printable(fmt::format("{}:{}", check.file, check.line))));
     failures_ += indent(printable(outcome.message), margin) + "\n" + output_of(check);
+    if (!outcome.advice.empty())
+      failures_ += indent(paint(bold, "next: ") + printable(outcome.advice), margin) + "\n";
     failures_ += fmt::format("{}{} {}\n", margin, paint(dim, "repeat:"), printable(check.repeat));
   }
 
@@ -196,6 +225,7 @@ class Console : public Reporter {
   bool progress_shown_ = false;
   Clock::time_point start_ = Clock::now();
   Clock::time_point last_drawn_;
+  Clock::time_point last_line_ = start_;
 };
 
 std::string_view variable(const char* name) {

@@ -42,6 +42,10 @@ void Report::flush(std::string_view activity) {
   announce_losses();
 }
 
+double Report::seconds() const {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+}
+
 EndEvent Report::end_event(int signal) const {
   EndEvent end = tally_.verdict();
   if (signal != 0) {
@@ -49,7 +53,7 @@ EndEvent Report::end_event(int signal) const {
            fmt::format("stopped by SIG{} after {} of {} cases", sigabbrev_np(signal), tally_.counts().total(),
                        tally_.planned())};
   }
-  end.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  end.seconds = seconds();
   return end;
 }
 

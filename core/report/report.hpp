@@ -19,6 +19,8 @@ class Report {
 
   void add(const RunEvent& event);
   void flush(std::string_view activity);
+  // Since the start.
+  double seconds() const;
   bool lost_an_output() const { return lost_an_output_; }
 
   // `signal` is the one that interrupted the run, or 0. Returns the exit status.

@@ -12,9 +12,9 @@ size_t Counts::total() const { return std::accumulate(counts_.begin(), counts_.e
 
 void Tally::add(const RunEvent& event) {
   if (const auto* device = std::get_if<DeviceEvent>(&event)) devices_.push_back({*device, {}});
-  if (const auto* problem = std::get_if<ProblemEvent>(&event);
-      problem && problem->doubt != Doubt::none && !first_doubt_) {
-    first_doubt_ = *problem;
+  if (const auto* problem = std::get_if<ProblemEvent>(&event); problem && problem->doubt != Doubt::none) {
+    std::optional<ProblemEvent>& first = problem->doubt == Doubt::busy ? first_busy_ : first_doubt_;
+    if (!first) first = *problem;
   }
   const auto* check = std::get_if<CheckEvent>(&event);
   if (check == nullptr) return;
@@ -46,6 +46,8 @@ EndEvent Tally::verdict() const {
   if (const size_t errors = counts_[Status::error]; errors != 0)
     return in_doubt(Doubt::error, counted(errors, "case") + " could not be judged");
   if (first_required_skip_) return in_doubt(Doubt::required_skipped, *first_required_skip_);
+  // Last of the causes, since a scheduler takes it to mean that nothing else is wrong.
+  if (first_busy_) return in_doubt(Doubt::busy, first_busy_->message);
   if (devices_.empty()) return in_doubt(Doubt::no_device, "there was no device to run on");
   for (const auto& [device, counts] : devices_) {
     if (counts.total() != device.cases)

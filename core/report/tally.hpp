@@ -39,6 +39,7 @@ class Tally {
   std::vector<DeviceTally> devices_;
   Counts counts_;
   std::optional<ProblemEvent> first_doubt_;
+  std::optional<ProblemEvent> first_busy_;
   std::optional<std::string> first_required_skip_;
 };
 

@@ -29,6 +29,11 @@ void CompilePool::advance() {
   }
 }
 
+bool CompilePool::idle() const {
+  return queue_.empty() &&
+         std::ranges::all_of(members_, [](const Member& member) { return member.worker->backlog() == 0; });
+}
+
 Worker* CompilePool::free_worker(const Backend& backend, bool fresh) {
   const auto idle = [](const Member& member) { return member.worker->backlog() == 0; };
   const auto fitting = std::ranges::find_if(

@@ -28,6 +28,8 @@ class CompilePool {
   std::shared_ptr<const Build> submit(const Backend& backend, BuildProgram request, Duration deadline);
   // Hands out queued programs, starting workers as they are needed.
   void advance();
+  // Nothing is being compiled, or waits to be.
+  bool idle() const;
 
  private:
   struct Member {

@@ -43,6 +43,17 @@ std::vector<DeviceName> DeviceSlot::peer_names() const {
   return names;
 }
 
+bool DeviceSlot::has_neighbours() const {
+  return std::ranges::any_of(node_.slots,
+                             [&](const DeviceSlot* other) { return other != this && !other->unusable_; });
+}
+
+void DeviceSlot::halt(std::string reason) {
+  if (worker_) worker_->stop();
+  opening_ = nullptr;
+  unusable_ = std::move(reason);
+}
+
 std::optional<std::string> DeviceSlot::advance(bool more_work) {
   if (node_.claimant == this && (holds_node_ ? idle() : unusable_.has_value())) {
     node_.claimant = nullptr;
@@ -72,6 +83,7 @@ bool DeviceSlot::admits(Hold hold) {
   if (hold == Hold::device) return true;
   node_.claimant = this;
   if (!std::ranges::all_of(node_.slots, &DeviceSlot::idle)) return false;
+  if (hold == Hold::quiet_node) return true;
   // In its exclusive compute mode, a GPU lets in no second process.
   for (const DeviceSlot* peer : peers()) {
     if (peer->worker_) peer->worker_->stop();
@@ -80,8 +92,8 @@ bool DeviceSlot::admits(Hold hold) {
 }
 
 std::shared_ptr<const Call> DeviceSlot::send(RunCase request, Hold hold, Duration deadline) {
-  holds_node_ = hold == Hold::node;
-  if (holds_node_) request.peers = peer_names();
+  holds_node_ = hold != Hold::device;
+  if (hold == Hold::node) request.peers = peer_names();
   return worker_->ask(std::move(request), deadline);
 }
 

@@ -38,6 +38,11 @@ class DeviceSlot {
   // The backend's other devices that can be used.
   std::vector<DeviceName> peer_names() const;
 
+  // Whether another device of the run can be at work.
+  bool has_neighbours() const;
+  // Ends whatever the device is doing, and gives it nothing more.
+  void halt(std::string reason);
+
   bool opening() const { return opening_ != nullptr; }
   // Why the device cannot be used for the rest of the run.
   const std::optional<std::string>& unusable() const { return unusable_; }

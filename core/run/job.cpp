@@ -23,9 +23,14 @@ Outcome outcome_of_trouble(const Call& call, std::string_view subject, Cause err
 std::string repeat_command(const Case& test, const Seat& seat, const std::vector<DeviceName>& peers,
                            const RunSettings& run) {
   const std::string& path = test.suite->path;
-  const std::string start =
-      fmt::format("{} {} {} --filter {}", shell_quote(run.program), seat.facts.has_device ? "run" : "compile",
-                  shell_quote(path.starts_with('-') ? "./" + path : path), shell_quote(escape_glob(test.id)));
+  std::string start = shell_quote(run.program) + " " + run.qualification;
+  if (run.qualification.empty()) {
+    start += (seat.facts.has_device ? "run " : "compile ") +
+             shell_quote(path.starts_with('-') ? "./" + path : path);
+  }
+  // The record of a run can only be had again from the whole run.
+  if (subject_of(test) != Subject::record || run.qualification.empty())
+    start += " --filter " + shell_quote(escape_glob(test.id));
   const std::string backend = shell_quote(seat.backend->manifest.name);
   std::string devices = fmt::format("--device {}", seat.index);
   for (const DeviceName& peer : peers) devices += fmt::format(" --device {}", peer.index);
@@ -50,9 +55,9 @@ void Job::plan(CompilePool& pool) {
   Mistakes mistakes;
   const ResolvedCase resolved(test_, backend.manifest.dialect, seat_.facts, mistakes);
   settings_ = resolved.settings();
-  if (const bool skips = settings_.skip && mistakes.empty(); skips || backend.no_compiler) {
-    trials_ = {Trial{.outcome = skips ? skipped(*settings_.skip)
-                                      : erred(Cause::compiler, backend.no_compiler->message)}};
+  measurement_ = Measurement(seat_, test_.id, std::move(settings_.limits));
+  if (settings_.skip && mistakes.empty()) {
+    trials_ = {Trial{.outcome = skipped(*settings_.skip)}};
     return;
   }
   std::vector<Variant> variants;
@@ -63,6 +68,11 @@ void Job::plan(CompilePool& pool) {
 
   for (const Variant& variant : variants) {
     Trial& trial = trials_.emplace_back(Trial{variant.check->plan(), variant.deadlines.run});
+    trial.deadline += std::chrono::ceil<Duration>(std::chrono::duration<double>(trial.plan.seconds));
+    if (backend.no_compiler && !trial.plan.observe) {
+      trials_ = {Trial{.outcome = erred(Cause::compiler, backend.no_compiler->message)}};
+      return;
+    }
     for (PlannedProgram& planned : trial.plan.programs) {
       if (std::optional<std::string> reason = missing_header(planned.program, backend.compiler)) {
         trials_ = {Trial{.outcome = skipped(std::move(*reason))}};
@@ -94,20 +104,36 @@ bool Job::has_unsent() const {
       trials_, [&](const Trial& trial) { return matters(trial) && trial.plan.runs && !trial.run; });
 }
 
-void Job::advance(DeviceSlot* slot, bool may_send) {
+bool Job::measuring() const {
+  return trials_.front().plan.measures &&
+         std::ranges::any_of(trials_, [](const Trial& trial) { return trial.run && !trial.run->done(); });
+}
+
+double Job::seconds_left() const {
+  double left = 0;
+  for (const Trial& trial : trials_) {
+    if (!matters(trial)) continue;
+    const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - trial.started;
+    left += std::max(trial.plan.seconds - (trial.run ? spent.count() : 0), 0.0);
+  }
+  return left;
+}
+
+void Job::advance(DeviceSlot* slot, Leave leave) {
   for (Trial& trial : trials_) {
     if (!matters(trial)) continue;
+    // A control waits for its check to pass: sent along with it, it might hang as well, and double the wait.
+    if (&trial != &trials_.front() && !trials_.front().outcome) leave = {};
     try {
-      // A control waits for its check to pass: sent along with it, it might hang as well, and double the
-      // wait.
-      advance(trial, slot, may_send && (&trial == &trials_.front() || trials_.front().outcome));
+      advance(trial, slot, leave);
     } catch (...) {
       trial.outcome = outcome_of_exception();
     }
   }
 }
 
-void Job::advance(Trial& trial, DeviceSlot* slot, bool may_send) const {
+void Job::advance(Trial& trial, DeviceSlot* slot, Leave leave) {
+  if (trial.plan.observe) return observe(trial, leave);
   const bool is_control = &trial != &trials_.front();
   if (!trial.built) {
     if (!std::ranges::all_of(trial.builds, &Build::done)) return;
@@ -116,16 +142,50 @@ void Job::advance(Trial& trial, DeviceSlot* slot, bool may_send) const {
   }
   if (trial.run && trial.run->state == Call::State::abandoned)
     trial.run = nullptr;  // it never began: no retry
-  if (trial.run) {
-    if (trial.run->done()) judge_run(trial);
-  } else if (slot->unusable()) {
-    trial.outcome = erred(Cause::device, *slot->unusable());
-  } else if (may_send && slot->admits(trial.plan.hold)) {
-    RunCase request{test_, is_control, run_.seed};
-    for (const auto& build : trial.builds) request.builds.push_back(build->call->answer<Built>()->compiled);
-    if (trial.plan.hold == Hold::node) trial.peers = slot->peer_names();
-    trial.run = slot->send(std::move(request), trial.plan.hold, trial.deadline);
+  if (trial.run && !trial.run->done()) {
+    halted(trial, *slot);
+    return;
   }
+  if (trial.run) judge_run(trial, *slot);
+  if (trial.run || trial.outcome) return;
+  if (slot->unusable()) {
+    trial.outcome = erred(Cause::device, *slot->unusable());
+  } else if ((trial.plan.measures ? leave.measure : leave.send) && !halted(trial, *slot) &&
+             slot->admits(trial.plan.hold)) {
+    send(trial, *slot);
+  }
+}
+
+void Job::observe(Trial& trial, Leave leave) const {
+  if (seat_.watch == nullptr) {
+    trial.outcome = Outcome{Status::compiled};
+    return;
+  }
+  if (subject_of(test_) == Subject::record) {
+    if (!leave.measure) return;
+    if (trial.started == Watch::Time()) trial.started = std::chrono::steady_clock::now();
+    if (!seat_.watch->counted_since(trial.started)) return;
+  }
+  trial.outcome = measurement_.judge(
+      trial.plan.observe({seat_.facts.values, seat_.watch->record(), seat_.standard, seat_.lost_neighbours}));
+}
+
+void Job::send(Trial& trial, DeviceSlot& slot) const {
+  RunCase request{test_, &trial != &trials_.front(), run_.seed};
+  for (const auto& build : trial.builds) request.builds.push_back(build->call->answer<Built>()->compiled);
+  if (trial.plan.hold == Hold::node) trial.peers = slot.peer_names();
+  trial.run = slot.send(std::move(request), trial.plan.hold, trial.deadline);
+  trial.started = std::chrono::steady_clock::now();
+  if (trial.plan.measures && seat_.watch != nullptr) seat_.watch->begin_load();
+}
+
+bool Job::halted(Trial& trial, DeviceSlot& slot) const {
+  if (!trial.plan.measures || seat_.watch == nullptr) return false;
+  trial.outcome = seat_.watch->alarm();
+  if (!trial.outcome) return false;
+  if (trial.run) trial.outcome->metrics = seat_.watch->end_load();
+  slot.halt(trial.outcome->message);
+  return true;
 }
 
 void Job::judge_builds(Trial& trial, bool is_control, bool can_run) {
@@ -150,13 +210,28 @@ void Job::judge_builds(Trial& trial, bool is_control, bool can_run) {
                           .message = idle ? "its control meets every compile expectation" : ""};
 }
 
-void Job::judge_run(Trial& trial) {
-  const Call& call = *trial.run;
-  const auto* answer = call.answer<Outcome>();
-  trial.output = call.reply.output;
-  trial.outcome = judge_ending(
-      trial.plan.ending, answer ? *answer : outcome_of_trouble(call, "the run", Cause::device, "timeout"),
-      trial.output);
+void Job::judge_run(Trial& trial, const DeviceSlot& slot) {
+  if (!measurement_.pending()) {
+    const Call& call = *trial.run;
+    const auto* answer = call.answer<Outcome>();
+    trial.output = call.reply.output;
+    trial.seconds += call.reply.seconds;
+    Outcome outcome = judge_ending(
+        trial.plan.ending, answer ? *answer : outcome_of_trouble(call, "the run", Cause::device, "timeout"),
+        trial.output);
+    if (trial.plan.measures && seat_.watch != nullptr)
+      std::ranges::move(seat_.watch->end_load(), std::back_inserter(outcome.metrics));
+    if (!trial.plan.measures || &trial != &trials_.front()) {
+      trial.outcome = measurement_.judge(std::move(outcome));
+      return;
+    }
+    measurement_.take(std::move(outcome), trial.plan,
+                      trial.plan.hold != Hold::device || !slot.has_neighbours());
+  }
+  trial.outcome = measurement_.conclude();
+  if (trial.outcome || measurement_.pending()) return;
+  trial.plan.hold = Hold::quiet_node;
+  trial.run = nullptr;
 }
 
 CheckEvent Job::event() const {
@@ -174,7 +249,7 @@ CheckEvent Job::event() const {
       clip(event.outcome.cause == Cause::control ? trials_.back().output : own.output, reported_output_bytes);
   for (const Trial& trial : trials_) {
     if (!trial.outcome) continue;
-    if (trial.run) event.seconds += trial.run->reply.seconds;
+    event.seconds += trial.seconds;
     for (const auto& build : trial.builds) {
       const auto* built = build->call->answer<Built>();
       event.cached = event.cached && built != nullptr && built->cached;

@@ -8,6 +8,7 @@
 #include "core/report/events.hpp"
 #include "core/run/compile_pool.hpp"
 #include "core/run/device_slot.hpp"
+#include "core/run/measurement.hpp"
 
 namespace gpuvet {
 
@@ -17,6 +18,13 @@ struct RunSettings {
   bool cache = true;
   std::vector<std::string> required;  // globs
   std::string program;                // how the user called gpuvet, for the command that repeats a case
+  std::string qualification;  // under `qualify`, the words of that command that choose the level and profiles
+};
+
+// What a job may start now.
+struct Leave {
+  bool send = false;
+  bool measure = false;  // compiling has ended, and every lane has settled the cases before this one
 };
 
 class Job {
@@ -24,12 +32,17 @@ class Job {
   // Plans the case and queues its programs.
   Job(const Case& test, const Seat& seat, const RunSettings& run, CompilePool& pool);
 
-  // Judges what has finished, and sends what is ready to run if `may_send`. With no `slot` nothing runs.
-  void advance(DeviceSlot* slot, bool may_send);
+  // Judges what has finished, and sends what is ready to run. With no `slot` nothing runs.
+  void advance(DeviceSlot* slot, Leave leave);
 
   bool settled() const;
   // Some part is still being compiled, or waits for the device.
   bool has_unsent() const;
+  // It needs Leave::measure.
+  bool takes_turns() const { return trials_.front().plan.measures || trials_.front().plan.observe; }
+  bool measuring() const;
+  // By its plans.
+  double seconds_left() const;
   const Case& test() const { return test_; }
   CheckEvent event() const;
 
@@ -44,18 +57,24 @@ class Job {
     std::optional<Outcome> outcome;
     std::string output;
     std::vector<DeviceName> peers;
+    Watch::Time started;
+    double seconds = 0;  // on the device
   };
 
   void plan(CompilePool& pool);
-  void advance(Trial& trial, DeviceSlot* slot, bool may_send) const;
+  void advance(Trial& trial, DeviceSlot* slot, Leave leave);
+  void observe(Trial& trial, Leave leave) const;
+  void send(Trial& trial, DeviceSlot& slot) const;
+  bool halted(Trial& trial, DeviceSlot& slot) const;
   static void judge_builds(Trial& trial, bool is_control, bool can_run);
-  static void judge_run(Trial& trial);
+  void judge_run(Trial& trial, const DeviceSlot& slot);
   bool matters(const Trial& trial) const;
 
   const Case& test_;
   const Seat& seat_;
   const RunSettings& run_;
   Settings settings_;
+  Measurement measurement_;
   std::vector<Trial> trials_;
 };
 

@@ -48,7 +48,15 @@ struct RunCase {  // Outcome
   std::vector<DeviceName> peers;
 };
 
-using Request = std::variant<Greet, DescribeCompiler, ListDevices, BuildProgram, OpenDevice, RunCase>;
+struct IdentifyDevices {};  // std::vector<Telemetry>, for all that the telemetry sees
+
+struct ReadDevices {  // std::vector<Telemetry>
+  std::vector<std::uint32_t> indices;
+  std::uint32_t what = 0;
+};
+
+using Request = std::variant<Greet, DescribeCompiler, ListDevices, BuildProgram, OpenDevice, RunCase,
+                             IdentifyDevices, ReadDevices>;
 
 // The answer to any request that could not be met.
 struct Unable {
@@ -70,8 +78,16 @@ struct Built {
 
 struct Opened {};
 
+// The facts or readings of one device.
+struct Telemetry {
+  Unable unable{GPUVET_OK};
+  NamedValues values;
+};
+
 struct Reply {
-  std::variant<Unable, Manifest, NamedValues, std::vector<NamedValues>, Built, Opened, Outcome> body;
+  std::variant<Unable, Manifest, NamedValues, std::vector<NamedValues>, Built, Opened, Outcome,
+               std::vector<Telemetry>>
+      body;
   std::string output;  // what the process printed meanwhile
   double seconds = 0;
   bool last = false;  // the worker can do no more

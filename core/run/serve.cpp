@@ -10,6 +10,7 @@
 #include <csignal>
 #include <cstdio>
 
+#include "core/abi/telemetry.h"
 #include "core/checks/judgement.hpp"
 #include "core/checks/resolved_case.hpp"
 #include "core/run/builder.hpp"
@@ -22,6 +23,18 @@ std::string take_output() {
   std::fflush(stdout);
   std::clearerr(stdout);  // it fails once the capture is full
   return take_captured(STDOUT_FILENO);
+}
+
+// One device's trouble is no other's.
+Telemetry ask_telemetry(const char* action, auto slot, auto... arguments) {
+  Telemetry answer;
+  const GpuvetSink sink = sink_into(answer.values);
+  try {
+    call(action, slot, arguments..., &sink);
+  } catch (const PluginError& error) {
+    answer.unable = {error.status(), error.what()};
+  }
+  return answer;
 }
 
 class Server {
@@ -55,6 +68,29 @@ class Server {
   }
   NamedValues handle(const DescribeCompiler&) const { return describe_compiler(*plugin_); }
   std::vector<NamedValues> handle(const ListDevices&) const { return list_devices(*plugin_); }
+
+  const GpuvetTelemetry& telemetry() const {
+    if (plugin_->telemetry == nullptr) throw PluginError(GPUVET_UNSUPPORTED, "this backend has none");
+    return *plugin_->telemetry;
+  }
+
+  std::vector<Telemetry> handle(const IdentifyDevices&) const {
+    std::uint32_t count = 0;
+    call("start the telemetry", telemetry().count_monitored, &count);
+    std::vector<Telemetry> devices;
+    devices.reserve(count);
+    for (std::uint32_t index = 0; index < count; ++index)
+      devices.push_back(ask_telemetry("identify a device", telemetry().identify, index));
+    return devices;
+  }
+
+  std::vector<Telemetry> handle(const ReadDevices& request) const {
+    std::vector<Telemetry> devices;
+    devices.reserve(request.indices.size());
+    for (const std::uint32_t index : request.indices)
+      devices.push_back(ask_telemetry("read the device", telemetry().read, index, request.what));
+    return devices;
+  }
 
   Built handle(const BuildProgram& request) {
     if (!builder_) builder_.emplace(*plugin_, Cache(Cache::default_folder()));

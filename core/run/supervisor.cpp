@@ -1,5 +1,7 @@
 #include "core/run/supervisor.hpp"
 
+#include <fmt/chrono.h>
+
 #include <list>
 #include <set>
 
@@ -13,51 +15,110 @@ using Clock = std::chrono::steady_clock;
 constexpr std::chrono::milliseconds running_delay{200};
 constexpr std::chrono::seconds reporting_delay{3};
 
+// A case, and its place in the order that every lane follows.
+struct Turn {
+  const Case* test;
+  size_t number;
+};
+
+std::vector<Turn> turns_for(const Seat& seat, std::span<const Case> cases) {
+  std::vector<Turn> turns;
+  std::vector<Turn> last;
+  for (size_t number = 0; number < cases.size(); ++number) {
+    const Subject subject = subject_of(cases[number]);
+    if (seat.use == Use::busy && subject != Subject::inventory) continue;
+    if (subject == Subject::record) {
+      last.push_back({&cases[number], cases.size()});
+    } else {
+      turns.push_back({&cases[number], number});
+    }
+  }
+  turns.insert(turns.end(), last.begin(), last.end());
+  return turns;
+}
+
 // One seat's progress through the cases. Only a window of them is planned at a time, which bounds the memory.
 class Lane {
  public:
   Lane(Crew& crew, const Seat& seat, std::shared_ptr<Worker> first, Neighbourhood& node,
        std::span<const Case> cases, const RunSettings& run)
-      : seat_(seat), unplanned_(cases), run_(run), window_size_(std::max(256U, 4 * run.jobs)) {
-    if (seat.facts.has_device) slot_.emplace(crew, seat, std::move(first), node);
+      : seat_(seat),
+        turns_(turns_for(seat, cases)),
+        unplanned_(turns_),
+        run_(run),
+        window_size_(std::max(256U, 4 * run.jobs)) {
+    if (seat.facts.has_device && seat.use != Use::busy) slot_.emplace(crew, seat, std::move(first), node);
   }
 
+  size_t case_count() const { return turns_.size(); }
   bool finished() const { return unplanned_.empty() && window_.empty() && !(slot_ && slot_->opening()); }
-  std::string activity() const {
-    return window_.empty() ? "" : seat_.label + " " + window_.front().test().id;
+  bool measuring() const {
+    return std::ranges::any_of(window_, [](const Entry& entry) { return entry.job.measuring(); });
   }
 
-  void advance(CompilePool& pool, Report& report) {
+  // The number of the first case that is still to be settled.
+  size_t position() const {
+    if (const Entry* open = first_open()) return open->number;
+    return unplanned_.empty() ? SIZE_MAX : unplanned_.front().number;
+  }
+  bool waits_for_its_turn() const { return first_open() != nullptr && first_open()->job.takes_turns(); }
+
+  std::string activity() const {
+    if (window_.empty()) return "";
+    double left = 0;
+    for (const Entry& entry : window_) left += entry.job.seconds_left();
+    const std::string time = fmt::format("{:%T} left  ", std::chrono::seconds(std::llround(left)));
+    return (left < 1 ? "" : time) + seat_.label + " " + window_.front().job.test().id;
+  }
+
+  // `front` is the least position of all lanes.
+  void advance(CompilePool& pool, size_t front, Report& report) {
     DeviceSlot* slot = slot_ ? &*slot_ : nullptr;
     tend_slot(false, report);
     do {
       for (; !unplanned_.empty() && window_.size() < window_size_; unplanned_ = unplanned_.subspan(1)) {
-        window_.emplace_back(unplanned_.front(), seat_, run_, pool);
+        window_.push_back({Job(*unplanned_.front().test, seat_, run_, pool), unplanned_.front().number});
       }
       const Clock::duration stalled = Clock::now() - front_since_;
+      const bool compiled = pool.idle();
       bool may_send = true;
-      for (Job& job : window_) {
-        job.advance(slot, may_send);
+      bool behind_measurement = false;
+      for (auto& [job, number] : window_) {
+        job.advance(slot, {.send = may_send && !behind_measurement, .measure = number <= front && compiled});
         may_send = may_send && (stalled > running_delay || !job.has_unsent());
+        behind_measurement = behind_measurement || (job.takes_turns() && !job.settled());
       }
       report_settled(report, stalled > reporting_delay);
     } while (window_.empty() && !unplanned_.empty());
-    tend_slot(std::ranges::any_of(window_, &Job::has_unsent), report);
+    tend_slot(std::ranges::any_of(window_, [](const Entry& entry) { return entry.job.has_unsent(); }),
+              report);
   }
 
   void report_settled(Report& report, bool out_of_order) {
-    for (auto job = window_.begin(); job != window_.end() && (out_of_order || job->settled());) {
-      if (!job->settled()) {
-        ++job;
+    for (auto entry = window_.begin(); entry != window_.end() && (out_of_order || entry->job.settled());) {
+      if (!entry->job.settled()) {
+        ++entry;
         continue;
       }
-      if (job == window_.begin()) front_since_ = Clock::now();
-      report.add(job->event());
-      job = window_.erase(job);
+      if (entry == window_.begin()) front_since_ = Clock::now();
+      CheckEvent event = entry->job.event();
+      event.at = report.seconds();
+      report.add(std::move(event));
+      entry = window_.erase(entry);
     }
   }
 
  private:
+  struct Entry {
+    Job job;
+    size_t number;
+  };
+
+  const Entry* first_open() const {
+    const auto open = std::ranges::find_if(window_, [](const Entry& entry) { return !entry.job.settled(); });
+    return open == window_.end() ? nullptr : &*open;
+  }
+
   void tend_slot(bool more_work, Report& report) {
     if (const auto problem = slot_ ? slot_->advance(more_work) : std::nullopt) {
       report.add(ProblemEvent{seat_.label + ": " + *problem, Doubt::device});
@@ -65,32 +126,43 @@ class Lane {
   }
 
   const Seat& seat_;
-  std::span<const Case> unplanned_;
+  std::vector<Turn> turns_;
+  std::span<const Turn> unplanned_;
   const RunSettings& run_;
   size_t window_size_;
   std::optional<DeviceSlot> slot_;
-  std::list<Job> window_;
+  std::list<Entry> window_;
   Clock::time_point front_since_ = Clock::now();
 };
+
+size_t front_of(const std::list<Lane>& lanes) {
+  size_t front = SIZE_MAX;
+  for (const Lane& lane : lanes) front = std::min(front, lane.position());
+  return front;
+}
 
 }  // namespace
 
 void supervise(Crew& crew, std::span<const Seat> seats, std::span<const Case> cases, const RunSettings& run,
-               Report& report) {
+               Report& report, Monitor* monitor) {
   CompilePool pool(crew, run.jobs);
   Neighbourhood node;
   std::list<Lane> lanes;
   std::set<const Backend*> started;
   for (const Seat& seat : seats) {
-    report.add(DeviceEvent{seat.label, seat.facts.values, cases.size()});
-    lanes.emplace_back(crew, seat, started.insert(seat.backend).second ? seat.backend->worker : nullptr, node,
-                       cases, run);
+    const bool first = seat.use != Use::busy && started.insert(seat.backend).second;
+    lanes.emplace_back(crew, seat, first ? seat.backend->worker : nullptr, node, cases, run);
+    report.add(DeviceEvent{seat.label, seat.facts.values, lanes.back().case_count()});
   }
   while (crew.interruption() == 0) {
-    for (Lane& lane : lanes) lane.advance(pool, report);
-    pool.advance();
+    if (monitor != nullptr) monitor->advance(report);
+    const size_t front = front_of(lanes);
+    for (Lane& lane : lanes) lane.advance(pool, front, report);
+    if (std::ranges::none_of(lanes, &Lane::measuring)) pool.advance();
     const auto busy = std::ranges::find_if_not(lanes, &Lane::finished);
     if (busy == lanes.end()) return;
+    if (front_of(lanes) != front && std::ranges::any_of(lanes, &Lane::waits_for_its_turn)) continue;
+    if (monitor != nullptr) monitor->advance(report);
     report.flush(busy->activity());
     crew.wait();
   }

@@ -5,11 +5,12 @@
 
 #include "core/report/report.hpp"
 #include "core/run/job.hpp"
+#include "core/run/monitor.hpp"
 
 namespace gpuvet {
 
 // Returns when every case is reported, or on a signal.
 void supervise(Crew& crew, std::span<const Seat> seats, std::span<const Case> cases, const RunSettings& run,
-               Report& report);
+               Report& report, Monitor* monitor = nullptr);
 
 }  // namespace gpuvet

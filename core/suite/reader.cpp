@@ -175,7 +175,7 @@ std::optional<Expression> Reader::expression(const Node* node, const Names& vari
       Expression parsed = Expression::parse(source, lookup);
       if (!parsed.needs_facts() || scope_.facts == nullptr || !scope_.facts->has_device) return parsed;
       throw ExpressionError(
-          fmt::format("this device does not report {}; put backend == '...' && before it", unreported));
+          fmt::format("this device does not report {0}; put known({0}) && before it", unreported));
     } catch (const ExpressionError& error) {
       throw ExpressionError(
           fmt::format("in \"{}\": {}{}", clip(source, 60), error.what(), lookalike_in(source)));

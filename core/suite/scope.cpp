@@ -36,6 +36,21 @@ Meaning fact_meaning(const Fact& fact, const Facts* facts) {
   return {.is = is_text ? Is::unknown_text : Is::unknown_number, .usual_values = fact.usual_values};
 }
 
+constexpr std::string_view known_prefix = "known(";
+
+// Of "known(FACT)".
+Meaning known_meaning(std::string_view call, const Facts* facts) {
+  const std::string_view name = call.substr(known_prefix.size(), call.size() - known_prefix.size() - 1);
+  if (find_fact(name) == nullptr) {
+    std::vector<std::string_view> names;
+    for (const Fact& fact : known_facts()) names.push_back(fact.name);
+    throw ExpressionError(fmt::format("unknown fact \"{}\"{}", clip(name, 60), suggestion(name, names)));
+  }
+  const bool reported = facts != nullptr && facts->values.contains(name);
+  if (!reported && (facts == nullptr || !facts->has_device)) return {.is = Is::unknown_number};
+  return {.number = reported ? 1.0 : 0.0, .integer = true};
+}
+
 void add_keys(const Node* table, std::vector<std::string_view>& names) {
   if (table == nullptr) return;
   for (const Entry& entry : table->entries()) names.push_back(entry.key);
@@ -94,7 +109,7 @@ std::optional<Meaning> Scope::meaning(std::string_view name) const {
     if (known == name) return Meaning{.number = value};
   }
   if (const Fact* fact = find_fact(name)) return fact_meaning(*fact, facts);
-  return host_limit(name);
+  return name.starts_with(known_prefix) ? known_meaning(name, facts) : host_limit(name);
 }
 
 std::vector<std::string_view> Scope::names() const {

@@ -34,8 +34,8 @@ std::vector<std::string> suites_in(const fs::path& folder) {
 }
 
 std::vector<std::string> suites_at(const std::string& path) {
-  const bool shipped = std::ranges::count(shipped_names, path) != 0;
-  const fs::path place = shipped ? installation_root() / "share/gpuvet/suites" / path : fs::path(path);
+  const bool shipped = !shipped_suites(path).empty();
+  const fs::path place = shipped ? shipped_suites(path) : path;
   try {
     if (!fs::exists(place)) {
       throw UsageError(fmt::format("there is no file or folder {}{}", place.string(),
@@ -54,10 +54,14 @@ std::vector<std::string> suites_at(const std::string& path) {
 
 }  // namespace
 
+std::string shipped_suites(std::string_view name) {
+  if (std::ranges::count(shipped_names, name) == 0) return {};
+  return installation_root() / "share/gpuvet/suites" / name;
+}
+
 std::vector<std::string> find_suite_files(std::vector<std::string> paths) {
   if (paths.empty()) {
-    for (const std::string_view name : default_names)
-      paths.push_back(installation_root() / "share/gpuvet/suites" / name);
+    for (const std::string_view name : default_names) paths.push_back(shipped_suites(name));
   }
   std::vector<std::string> files;
   std::set<fs::path> seen;

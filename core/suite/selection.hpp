@@ -13,6 +13,9 @@ class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// The folder of the shipped suites of that name, or nothing.
+std::string shipped_suites(std::string_view name);
+
 // Each path is a file, a folder that is searched at any depth, or the name of shipped suites. With none, the
 // default shipped suites. No file comes twice. Throws UsageError.
 std::vector<std::string> find_suite_files(std::vector<std::string> paths);

@@ -5,11 +5,10 @@
 #include <set>
 #include <unordered_map>
 
-#include "core/base/files.hpp"
 #include "core/base/text.hpp"
+#include "core/suite/document.hpp"
 #include "core/suite/overlay.hpp"
 #include "core/suite/reader.hpp"
-#include "core/suite/toml.hpp"
 
 namespace gpuvet {
 namespace {
@@ -143,30 +142,14 @@ class Expander {
   std::unordered_map<std::string, Place> names_;
 };
 
-NodePtr read_document(const std::string& path, Mistakes& mistakes) {
-  try {
-    return parse_toml(read_file(path, max_text_file_bytes), mistakes);
-  } catch (const std::system_error& error) {
-    mistakes.add({}, error.what());
-    return nullptr;
-  }
-}
-
 }  // namespace
 
 std::vector<Case> load_suite(const std::string& path, Mistakes& mistakes) {
-  const NodePtr document = read_document(path, mistakes);
+  const NodePtr document = read_document(path, format_version, mistakes);
   if (!document) return {};
   const std::string file = std::filesystem::canonical(path).string();
   const Reader reader({}, file, mistakes);
 
-  const Node* format = document->find("format");
-  if (const auto version = reader.whole_number(format, 1, INT32_MAX); version > format_version) {
-    reader.mistake(format->place,
-                   fmt::format("the file is of format {}, and this gpuvet reads format {}; upgrade it",
-                               *version, format_version));
-    return {};
-  }
   reader.table(document.get(), {"format", "name", "description", "defaults", "check"});
   reader.text(document->find("description"));
   NodePtr defaults = document->share("defaults");

@@ -1,0 +1,106 @@
+#include "core/checks/health/health.hpp"
+
+#include <fmt/format.h>
+
+#include "core/base/text.hpp"
+#include "core/checks/observation.hpp"
+
+namespace gpuvet::health {
+namespace {
+
+enum class Nature : std::uint8_t { sensor, flag, counter };
+using enum Nature;
+
+struct Reading {
+  std::string_view name;
+  Nature nature;
+  std::string_view unit;
+};
+
+// docs/telemetry.md says what each means.
+constexpr Reading readings[] = {{"temperature_celsius", sensor, "°C"},
+                                {"memory_temperature_celsius", sensor, "°C"},
+                                {"power_watts", sensor, "W"},
+                                {"clock_mhz", sensor, "MHz"},
+                                {"memory_clock_mhz", sensor, "MHz"},
+                                {"link_generation", sensor},
+                                {"link_width", sensor},
+                                {"throttle_power", flag},
+                                {"throttle_thermal", flag},
+                                {"throttle_hardware", flag},
+                                {"ecc_corrected", counter},
+                                {"ecc_uncorrected", counter},
+                                {"remapped_rows", counter},
+                                {"remap_pending", counter},
+                                {"remap_failed", counter},
+                                {"xid_events", counter},
+                                {"link_replays", counter},
+                                {"fabric_links_up", counter},
+                                {"fabric_links_down", counter},
+                                {"fabric_errors", counter}};
+
+std::vector<Metric> metrics_of(const Reading& reading, const Series& series) {
+  const std::string unit(reading.unit);
+  const double mean = series.sum / static_cast<double>(series.count);
+  if (reading.nature == sensor)
+    return {{"min", series.min, unit}, {"mean", mean, unit}, {"max", series.max, unit}};
+  if (reading.nature == flag)
+    return {{"share", mean, ""}, {"streak", static_cast<double>(series.streak), ""}};
+  return {{"before", series.first, unit},
+          {"after", series.last, unit},
+          {"rise", series.rise, unit},
+          {"fall", series.first + series.rise - series.last, unit}};
+}
+
+Outcome judge(const Reading& reading, bool under_load, const Record& record) {
+  if (record.trouble) return *record.trouble;
+  if (!record.whole_run.contains(reading.name))
+    return skipped(fmt::format("{} is unavailable on this device", reading.name));
+  if (!record.latest.contains(reading.name))
+    return erred(Cause::device, fmt::format("{} could be read at first, and no longer can", reading.name));
+  const History& history = under_load ? record.under_load : record.whole_run;
+  const auto series = history.find(reading.name);
+  if (series == history.end())
+    return skipped("no check put a load on the device for long enough to be sampled");
+
+  Outcome outcome = passed();
+  outcome.metrics = metrics_of(reading, series->second);
+  if (const auto xid = record.latest.find("last_xid");
+      reading.name == "xid_events" && xid != record.latest.end())
+    outcome.metrics.push_back({xid->first, xid->second});
+  return outcome;
+}
+
+void check_limits(Keys stated, const Reading& reading) {
+  const std::vector<Metric> metrics = metrics_of(reading, {.count = 1});
+  Names names;
+  for (const Metric& metric : metrics) names.push_back(metric.name);
+  const Node* limits = stated.table.find("limits");
+  if (!stated.reader.table(limits, names) || limits->entries().empty())
+    stated.reader.missing(stated.table, R"(the check has no "limits", so it could not fail)");
+}
+
+std::unique_ptr<Check> parse(Keys setup, Keys stated) {
+  const Reader& reader = setup.reader;
+  Names names;
+  for (const Reading& reading : readings) names.push_back(reading.name);
+  const std::optional<size_t> chosen =
+      reader.choice(reader.required(setup.table, "reading"), names, "reading");
+  const Reading& reading = readings[chosen.value_or(0)];
+  const Node* during = setup.table.find("during");
+  const bool under_load = reader.choice(during, {"run", "load"}, "time") == 1;
+  if (under_load && reading.nature == counter)
+    reader.mistake(during->place, "a counter is read before and after the load, not during it");
+  if (chosen) check_limits(stated, reading);
+  return std::make_unique<Observation>([&reading, under_load](const Observed& observed) {
+    return judge(reading, under_load, observed.record);
+  });
+}
+
+}  // namespace
+
+Kind kind() {
+  return {.name = "health", .setup_keys = {"reading", "during"}, .parse = parse, .subject = Subject::record};
+}
+
+}  // namespace gpuvet::health

@@ -1,0 +1,134 @@
+#include "core/checks/limits.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "core/base/text.hpp"
+
+namespace gpuvet {
+namespace {
+
+std::optional<LimitRule> read_rule(const Reader& reader, const std::string& metric, const Node& table) {
+  if (!reader.table(&table, {"min", "max", "when", "method", "source", "advice", "optional"})) return {};
+  if (!table.find("min") && !table.find("max")) reader.missing(table, R"(give "min", "max" or both)");
+  // A false condition spares the bounds, which may name a fact that this device lacks.
+  const Facts* facts = reader.scope().facts;
+  if (reader.condition(table.find("when")) == false && facts != nullptr && facts->has_device) return {};
+
+  LimitRule rule{.metric = metric,
+                 .method = reader.text(table.find("method")).value_or(""),
+                 .advice = reader.text(table.find("advice")).value_or(""),
+                 .optional = reader.boolean(table.find("optional")).value_or(false)};
+  for (const auto& [key, bound] : {std::pair{"min", &rule.limit.min}, {"max", &rule.limit.max}}) {
+    const std::optional<Number> value = reader.number(table.find(key));
+    if (value && !std::isfinite(*value)) reader.mistake(table.find(key)->place, "a limit must be finite");
+    if (value) *bound = static_cast<double>(*value);
+  }
+  if (rule.limit.min > rule.limit.max) reader.mistake(table.place, R"("min" is above "max")");
+  rule.limit.source = reader.text(table.find("source")).value_or("");
+  if (rule.limit.source.empty()) rule.limit.source = fmt::format("{}:{}", reader.file(), table.place.line);
+  return rule;
+}
+
+bool applies(const LimitRule& rule, const Metric& metric) {
+  return rule.metric == metric.name && (rule.method.empty() || rule.method == metric.method);
+}
+
+void tighten(Limit& limit, const Limit& by) {
+  if (by.min <= limit.min && by.max >= limit.max) return;
+  const bool replaces = by.min >= limit.min && by.max <= limit.max;
+  limit = {std::max(limit.min, by.min), std::min(limit.max, by.max),
+           replaces ? by.source : limit.source + "; " + by.source};
+}
+
+Limit limit_for(const Metric& metric, std::span<const LimitRule> stated,
+                std::span<const LimitRule> overrides) {
+  Limit limit;
+  for (const LimitRule& rule : overrides) {
+    if (applies(rule, metric)) tighten(limit, rule.limit);
+  }
+  const Limit overridden = limit;
+  for (const LimitRule& rule : stated) {
+    if (!applies(rule, metric)) continue;
+    tighten(limit, {std::isfinite(overridden.min) ? Limit().min : rule.limit.min,
+                    std::isfinite(overridden.max) ? Limit().max : rule.limit.max, rule.limit.source});
+  }
+  return limit;
+}
+
+std::string describe_miss(const Metric& metric) {
+  const bool low = metric.value < metric.limit.min;
+  return fmt::format("{} is {}{}, {} the limit of {} ({})", metric.name, quantity(metric.value, metric.unit),
+                     metric.method.empty() ? "" : " with " + metric.method, low ? "below" : "above",
+                     quantity(low ? metric.limit.min : metric.limit.max, metric.unit), metric.limit.source);
+}
+
+void add_line(std::string& text, const std::string& line) {
+  if (text.find(line) == std::string::npos) text += (text.empty() ? "" : "\n") + line;
+}
+
+// Why a rule cannot be judged, or nothing.
+std::string lack(const LimitRule& rule, const std::vector<Metric>& metrics) {
+  Names names;
+  for (const Metric& metric : metrics) names.push_back(metric.name);
+  if (std::ranges::count(names, rule.metric) != 0) return {};
+  return fmt::format("{} has a limit ({}), and was not measured{}", rule.metric, rule.limit.source,
+                     rule.optional ? "" : suggestion(rule.metric, names));
+}
+
+}  // namespace
+
+std::vector<LimitRule> read_limits(const Reader& reader, const Node* table) {
+  std::vector<LimitRule> rules;
+  for (const Entry& entry : reader.entries(table)) {
+    for (const Node* node : reader.one_or_more(entry.value.get())) {
+      if (std::optional<LimitRule> rule = read_rule(reader, entry.key, *node))
+        rules.push_back(std::move(*rule));
+    }
+  }
+  return rules;
+}
+
+bool hold_to_limits(Outcome& outcome, std::span<const LimitRule> stated,
+                    std::span<const LimitRule> overrides) {
+  std::string misses;
+  std::string advice;
+  for (Metric& metric : outcome.metrics) {
+    metric.limit = limit_for(metric, stated, overrides);
+    if (metric.limit.source.empty() || metric.limit.admits(metric.value)) continue;
+    add_line(misses, describe_miss(metric));
+    for (const std::span<const LimitRule> rules : {overrides, stated}) {
+      for (const LimitRule& rule : rules) {
+        if (applies(rule, metric)) add_line(advice, rule.advice);
+      }
+    }
+  }
+  if (outcome.status != Status::pass) return false;
+  if (!misses.empty()) {
+    outcome.status = Status::fail;
+    outcome.cause = Cause::expectation;
+    outcome.message = std::move(misses);
+    outcome.advice = std::move(advice);
+    return true;
+  }
+  for (const std::span<const LimitRule> rules : {overrides, stated}) {
+    for (const LimitRule& rule : rules) {
+      const std::string reason = lack(rule, outcome.metrics);
+      add_line(outcome.message, reason);
+      if (reason.empty() || rule.optional) continue;
+      outcome.status = Status::error;
+      outcome.cause = Cause::suite;
+    }
+  }
+  return false;
+}
+
+std::string quantity(double value, std::string_view unit) {
+  const std::string digits = std::fabs(value) >= 1e4 && std::fabs(value) < 1e15
+                                 ? fmt::format("{:.0f}", value)
+                                 : fmt::format("{:.5g}", value);
+  return unit.empty() ? digits : fmt::format("{} {}", digits, unit);
+}
+
+}  // namespace gpuvet

@@ -1,0 +1,44 @@
+// gpuvet calibrate
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/base/files.hpp"
+#include "core/base/text.hpp"
+#include "core/cli/commands.hpp"
+#include "core/qualify/calibration.hpp"
+#include "core/report/report.hpp"
+#include "core/suite/selection.hpp"
+
+namespace gpuvet {
+
+int calibrate_command(const Options& options) {
+  const QualifyOptions& asked = options.qualify;
+  if (std::filesystem::exists(asked.new_profile))
+    throw UsageError(asked.new_profile +
+                     " exists, and may hold your own changes; remove it or choose another name");
+  Calibration calibration;
+  for (const std::string& path : options.paths) calibration.learn(path);
+
+  const std::vector<std::string> all = calibration.models();
+  std::vector<std::string> chosen;
+  std::ranges::copy_if(all, std::back_inserter(chosen), [&](const std::string& model) {
+    return model == asked.model || glob_matches(asked.model, model);
+  });
+  if (chosen.size() != 1) {
+    throw UsageError(
+        fmt::format("a profile is for one model, and the results have \"{}\"; choose one with --model",
+                    fmt::join(all, "\", \"")));
+  }
+  const std::string text = calibration.profile(chosen.front(), asked.margin_percent.value_or(10) / 100.0);
+  if (asked.new_profile.empty()) {
+    write_all(STDOUT_FILENO, text, "the profile");
+  } else {
+    write_all(open_to_write(asked.new_profile).get(), text, asked.new_profile);
+  }
+  return exit_pass;
+}
+
+}  // namespace gpuvet

@@ -1,0 +1,48 @@
+// gpuvet qualify
+#include "core/base/text.hpp"
+#include "core/cli/commands.hpp"
+#include "core/cli/seating.hpp"
+#include "core/suite/selection.hpp"
+
+namespace gpuvet {
+namespace {
+
+// Those that decide which cases there are, and what they are held to.
+std::string qualification_words(const Options& options) {
+  const QualifyOptions& asked = options.qualify;
+  std::string words = "qualify --level " + shell_quote(asked.level);
+  if (asked.duration) words += " --duration " + shell_quote(*asked.duration);
+  if (asked.expected_gpus) words += " --expect-gpus " + std::to_string(*asked.expected_gpus);
+  for (const std::string& profile : asked.profiles) words += " --profile " + shell_quote(profile);
+  for (const std::string& suite : options.paths) words += " --suite " + shell_quote(suite);
+  return words;
+}
+
+}  // namespace
+
+int qualify_command(const Options& options) {
+  Level level = load_level(options.qualify.level, options.qualify.duration);
+  if (!options.paths.empty()) level.parts.insert(level.parts.begin(), {.suites = options.paths});
+  Catalogue catalogue = load_catalogue(options, level.parts);
+  const bool whole = options.filters.empty() && options.tags.empty();
+  catalogue.level = level.name + std::string(whole ? "" : partial_level);
+  catalogue.qualification = qualification_words(options);
+  catalogue.files.push_back(level.file);
+
+  std::vector<Profile> profiles;
+  for (const std::string& name : options.qualify.profiles) {
+    profiles.push_back(load_profile(name, level, catalogue.all_ids));
+    catalogue.files.push_back(profiles.back().path);
+  }
+  // Only these cases look at what was expected, so without them the expectation would hold unseen.
+  const auto is_inventory = [](const Case& test) { return subject_of(test) == Subject::inventory; };
+  if (whole && (options.qualify.expected_gpus || !profiles.empty()) &&
+      std::ranges::none_of(catalogue.cases, is_inventory)) {
+    throw UsageError(
+        "--expect-gpus and --profile need the inventory, which this level lacks; give it a part with "
+        "suites = [\"hardware\"] and filter = [\"hardware-inventory/*\"]");
+  }
+  return run_on_devices(options, catalogue, profiles);
+}
+
+}  // namespace gpuvet

@@ -1,0 +1,36 @@
+// A level of qualification: which cases of which suites it runs, and with what effort.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/suite/node.hpp"
+
+namespace gpuvet {
+
+// Follows the name of a level of which only some cases were run.
+constexpr std::string_view partial_level = ", in part";
+
+// Some cases of some suites.
+struct Part {
+  std::vector<std::string> suites;  // paths or shipped names
+  std::vector<std::string> filters;
+  std::vector<std::string> tags;
+  std::vector<std::string> exclusions;  // globs
+  NodePtr params;                       // over those of each check
+  bool required = false;
+};
+
+struct Level {
+  std::string name;
+  std::string file;
+  std::string like;  // whose limits in a profile serve where it has none for this level
+  std::vector<Part> parts;
+};
+
+// `name` is a shipped level or a path, and `duration` the text of --duration. Prints the file's mistakes.
+// Throws UsageError.
+Level load_level(const std::string& name, const std::optional<std::string>& duration);
+
+}  // namespace gpuvet

@@ -1,0 +1,143 @@
+#include "core/qualify/profile.hpp"
+
+#include <fmt/format.h>
+
+#include "core/base/text.hpp"
+#include "core/device/facts.hpp"
+#include "core/suite/document.hpp"
+#include "core/suite/selection.hpp"
+
+namespace gpuvet {
+namespace {
+
+constexpr std::string_view every_level = "all";
+
+// How the device's value differs from what the profile wants, or nothing. With no device it finds only
+// mistakes.
+std::string difference(const Reader& reader, const Fact& fact, const Node& wanted, const std::string* found) {
+  if (fact.type == FactType::text) {
+    const std::string glob = reader.text(&wanted).value_or("");
+    return found != nullptr && glob_matches(glob, *found) ? "" : glob;
+  }
+  const bool range = wanted.as<Table>() != nullptr && reader.table(&wanted, {"min", "max"});
+  if (range && wanted.entries().empty()) reader.mistake(wanted.place, R"(give "min", "max" or both)");
+  const std::optional<Number> least = reader.number(range ? wanted.find("min") : &wanted);
+  const std::optional<Number> most = reader.number(range ? wanted.find("max") : &wanted);
+  const Number value =
+      found ? std::strtod(found->c_str(), nullptr) : std::numeric_limits<Number>::quiet_NaN();
+  if (least && !std::isgreaterequal(value, *least)) return (range ? "at least " : "") + to_text(*least);
+  if (most && !std::islessequal(value, *most)) return (range ? "at most " : "") + to_text(*most);
+  return "";
+}
+
+std::vector<std::string> differences(const Reader& reader, const Profile& profile, const NamedValues& facts) {
+  Names names;
+  for (const Fact& fact : known_facts()) names.push_back(fact.name);
+  reader.table(profile.facts.get(), names);
+  std::vector<std::string> lines;
+  for (const Entry& entry : reader.entries(profile.facts.get())) {
+    const Fact* fact = find_fact(entry.key);
+    if (fact == nullptr) continue;
+    const auto found = facts.find(entry.key);
+    const std::string* value = found == facts.end() ? nullptr : &found->second;
+    if (const std::string wanted = difference(reader, *fact, *entry.value, value); !wanted.empty()) {
+      lines.push_back(fmt::format("{} is {}, and {}:{} expects {}", entry.key,
+                                  value ? *value : "not reported", profile.path, entry.place.line, wanted));
+    }
+  }
+  return lines;
+}
+
+void read_limit_tables(const Reader& reader, const Node* levels, const Level& level,
+                       std::span<const std::string> ids, Profile& profile) {
+  Names named;
+  for (const Entry& table : reader.entries(levels)) {
+    named.push_back(table.key);
+    for (const Entry& cases : reader.entries(table.value.get())) read_limits(reader, cases.value.get());
+  }
+  if (named.empty()) return;
+  const std::string& own = levels->find(level.name) || level.like.empty() ? level.name : level.like;
+  for (const std::string_view name : {every_level, std::string_view(own)}) {
+    if (NodePtr table = levels->share(name)) profile.limits.push_back(std::move(table));
+  }
+  if (profile.limits.empty()) {
+    reader.mistake(levels->place, fmt::format("the profile has limits for the level {}, and none for {}; "
+                                              "calibrate from results of that level too",
+                                              fmt::join(named, " and "), own));
+  }
+  for (const NodePtr& table : profile.limits) {
+    for (const Entry& cases : table->entries()) {
+      if (std::ranges::any_of(ids, [&](const std::string& id) { return glob_selects(cases.key, id); }))
+        continue;
+      reader.mistake(cases.place,
+                     fmt::format("\"{}\" is no case of this level's suites{}", clip(cases.key, 100),
+                                 suggestion(cases.key, Names(ids.begin(), ids.end()))));
+    }
+  }
+}
+
+bool is_of_model(const NamedValues& facts, const Profile& profile) {
+  const auto name = facts.find("device_name");
+  return name != facts.end() && glob_matches(profile.model, name->second);
+}
+
+std::string unlisted(const NamedValues& facts, std::span<const Profile> profiles) {
+  std::vector<std::string> models;
+  models.reserve(profiles.size());
+  for (const Profile& profile : profiles)
+    models.push_back(fmt::format("{} is for \"{}\"", profile.path, profile.model));
+  const auto name = facts.find("device_name");
+  return fmt::format("the model is \"{}\", and {}", name == facts.end() ? "" : name->second,
+                     fmt::join(models, ", "));
+}
+
+}  // namespace
+
+Profile load_profile(const std::string& name, const Level& level, std::span<const std::string> ids) {
+  Profile profile{.path = find_config("profiles", "profile", name)};
+  Mistakes mistakes;
+  if (const NodePtr document = read_document(profile.path, profile_format, mistakes)) {
+    const Reader reader({}, profile.path, mistakes);
+    reader.table(document.get(), {"format", "description", "model", "gpus", "facts", "limits"});
+    reader.text(document->find("description"));
+    profile.model = reader.text(reader.required(*document, "model")).value_or("");
+    profile.gpus = reader.whole_number(document->find("gpus"), 1, 4096);
+    profile.facts = document->share("facts");
+    differences(reader, profile, {});
+    read_limit_tables(reader, document->find("limits"), level, ids, profile);
+  }
+  if (const size_t count = print_mistakes(mistakes, profile.path); count != 0)
+    throw UsageError(counted(count, "mistake") + " in the profile; nothing ran");
+  return profile;
+}
+
+Standard standard_for(const Facts& device, std::span<const NamedValues> visible,
+                      std::span<const Profile> profiles, std::optional<size_t> expected_gpus) {
+  Standard standard;
+  if (expected_gpus) standard.headcount = {"GPUs", visible.size(), *expected_gpus, "--expect-gpus"};
+  if (profiles.empty()) return standard;
+  const auto profile =
+      std::ranges::find_if(profiles, [&](const Profile& one) { return is_of_model(device.values, one); });
+  if (profile == profiles.end()) {
+    standard.differences = {unlisted(device.values, profiles)};
+    return standard;
+  }
+  if (profile->gpus && !expected_gpus) {
+    const size_t alike = std::ranges::count_if(
+        visible, [&](const NamedValues& other) { return is_of_model(other, *profile); });
+    standard.headcount = {"GPUs of this model", alike, *profile->gpus, profile->path};
+  }
+  Mistakes mistakes;
+  const Reader reader({.facts = &device}, profile->path, mistakes);
+  standard.differences = differences(reader, *profile, device.values);
+  for (const NodePtr& table : profile->limits) {
+    for (const Entry& cases : table->entries()) {
+      for (LimitRule& rule : read_limits(reader, cases.value.get()))
+        standard.limits.emplace_back(cases.key, std::move(rule));
+    }
+  }
+  if (!mistakes.empty()) throw std::runtime_error(mistakes.lines(profile->path).front());
+  return standard;
+}
+
+}  // namespace gpuvet

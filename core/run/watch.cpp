@@ -1,0 +1,115 @@
+#include "core/run/watch.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/base/text.hpp"
+
+namespace gpuvet {
+namespace {
+
+// In a container the driver may list no process, and then only their memory shows them. An idle card holds up
+// to about 300 MiB, and a context more than this.
+constexpr double most_idle_bytes = 400 << 20;
+constexpr double full_power_share = 0.98;
+// Samples before the first and after the last with this share of the peak are the check's setting up and
+// tidying.
+constexpr double loaded_share_of_peak = 0.9;
+
+std::optional<double> number(const NamedValues& facts, std::string_view name) {
+  const auto found = facts.find(name);
+  return found == facts.end() ? std::nullopt : std::optional(std::strtod(found->second.c_str(), nullptr));
+}
+
+}  // namespace
+
+Watch::Watch(NamedValues facts) : facts_(std::move(facts)) {}
+
+void Watch::add(const Readings& readings, bool counters, Time asked) {
+  const bool loaded = load_start_ && asked >= *load_start_;
+  for (const auto& [name, value] : readings) {
+    record_.whole_run[name].add(value);
+    if (!loaded) continue;
+    record_.under_load[name].add(value);
+    load_[name].add(value);
+    if (name == "power_watts")
+      power_.push_back(
+          {std::chrono::duration<float>(asked - *load_start_).count(), static_cast<float>(value)});
+  }
+  if (!counters) return;
+  record_.latest = readings;
+  counted_at_ = asked;
+}
+
+bool Watch::counted_since(Time time) {
+  wanted_since_ = std::max(wanted_since_, time);
+  return record_.trouble || counted_at_ >= time;
+}
+
+std::optional<std::string> Watch::other_user(unsigned own) const {
+  const Readings& latest = record_.latest;
+  if (const auto processes = latest.find("processes"); processes != latest.end() && processes->second > own) {
+    const auto others = static_cast<size_t>(processes->second) - own;
+    return others == 1 ? "another process is using it"
+                       : fmt::format("{} other processes are using it", others);
+  }
+  if (const auto used = latest.find("memory_used_bytes");
+      own == 0 && used != latest.end() && used->second > most_idle_bytes)
+    return fmt::format("another process holds {:.0f} MiB of its memory", used->second / (1 << 20));
+  return std::nullopt;
+}
+
+std::optional<Outcome> Watch::alarm() const {
+  if (record_.trouble && record_.trouble->status == Status::fail) return record_.trouble;
+  const std::optional<double> critical = number(facts_, "critical_celsius");
+  const auto temperature = record_.whole_run.find("temperature_celsius");
+  if (!critical || temperature == record_.whole_run.end() || temperature->second.last < *critical)
+    return std::nullopt;
+  Outcome outcome =
+      failed(Cause::expectation,
+             fmt::format("the load was stopped at {:g} °C: the device's own critical temperature is {:g} °C",
+                         temperature->second.last, *critical));
+  outcome.advice =
+      "Check the fans or the coolant, the air's path and the heat sink before the device is loaded again.";
+  return outcome;
+}
+
+void Watch::begin_load() {
+  load_start_ = std::chrono::steady_clock::now();
+  load_.clear();
+  power_.clear();
+}
+
+std::vector<Metric> Watch::end_load() {
+  load_start_.reset();
+  std::vector<Metric> metrics;
+  if (!power_.empty()) add_power_metrics(metrics);
+  if (const auto found = load_.find("temperature_celsius"); found != load_.end())
+    metrics.push_back({"temperature_max", found->second.max, "°C"});
+  if (const auto found = load_.find("clock_mhz"); found != load_.end())
+    metrics.push_back({"clock_min", found->second.min, "MHz"});
+  return metrics;
+}
+
+void Watch::add_power_metrics(std::vector<Metric>& metrics) const {
+  const double peak = std::ranges::max(power_, {}, &PowerSample::watts).watts;
+  const auto loaded = [&](const PowerSample& sample) { return sample.watts >= loaded_share_of_peak * peak; };
+  const auto first = std::ranges::find_if(power_, loaded);
+  const auto end = std::find_if(power_.rbegin(), power_.rend(), loaded).base();
+  if (first >= end) return;  // a negative reading
+  const auto add_watts = [](double sum, const PowerSample& sample) { return sum + sample.watts; };
+  const double mean = std::accumulate(first, end, 0.0, add_watts) / static_cast<double>(end - first);
+  metrics.push_back({"power_mean", mean, "W"});
+  metrics.push_back({"power_max", peak, "W"});
+
+  const double limit = number(facts_, "power_limit_watts").value_or(0);
+  if (limit <= 0) return;
+  metrics.push_back({"power_share", mean / limit, ""});
+  const auto full = std::ranges::find_if(
+      power_, [&](const PowerSample& sample) { return sample.watts >= full_power_share * limit; });
+  if (full != power_.end()) metrics.push_back({"seconds_to_full_power", full->seconds, "s"});
+}
+
+}  // namespace gpuvet

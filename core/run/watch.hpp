@@ -1,0 +1,59 @@
+// What the monitor knows of one device: its record, the load that is on it, and whether that must stop.
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <vector>
+
+#include "core/checks/observed.hpp"
+#include "core/run/messages.hpp"
+
+namespace gpuvet {
+
+class Watch {
+ public:
+  using Time = std::chrono::steady_clock::time_point;
+
+  // `facts` are the telemetry's.
+  explicit Watch(NamedValues facts);
+  // Of a device that has no telemetry.
+  explicit Watch(Outcome reason) : record_{.trouble = std::move(reason)} {}
+
+  const NamedValues& facts() const { return facts_; }
+  const Record& record() const { return record_; }
+
+  // For the monitor. `counters` says whether they are among the readings, which were asked for at `asked`.
+  void add(const Readings& readings, bool counters, Time asked);
+  void give_up(Outcome reason) { record_.trouble = std::move(reason); }
+  bool wants_counters() const { return !record_.trouble && wanted_since_ > counted_at_; }
+
+  // Whether the counters have been read since then, or never will be. If not, they soon are.
+  bool counted_since(Time time);
+
+  // Why the device looks to be in use by others, when `own` processes of ours have it open.
+  std::optional<std::string> other_user(unsigned own) const;
+  // The failure that must end a load now.
+  std::optional<Outcome> alarm() const;
+
+  void begin_load();
+  // The power, temperature and clock since `begin_load`.
+  std::vector<Metric> end_load();
+
+ private:
+  struct PowerSample {
+    float seconds;
+    float watts;
+  };
+
+  void add_power_metrics(std::vector<Metric>& metrics) const;
+
+  NamedValues facts_;
+  Record record_;
+  Time wanted_since_;
+  Time counted_at_;
+  std::optional<Time> load_start_;
+  History load_;
+  std::vector<PowerSample> power_;
+};
+
+}  // namespace gpuvet

@@ -1,0 +1,23 @@
+// What the files that users write have in common: suites, levels and profiles.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "core/suite/mistakes.hpp"
+#include "core/suite/node.hpp"
+
+namespace gpuvet {
+
+// Null if the file cannot be read, is no TOML, or is of a format after `newest_format`.
+NodePtr read_document(const std::string& path, std::uint64_t newest_format, Mistakes& mistakes);
+
+// Prints them on standard error, and returns how many there are.
+size_t print_mistakes(const Mistakes& mistakes, const std::string& path);
+
+// The file that `name` means: itself if it looks like a path, else one of those shipped in config/FOLDER.
+// Throws UsageError.
+std::string find_config(std::string_view folder, std::string_view noun, const std::string& name);
+
+}  // namespace gpuvet
