@@ -1,16 +1,18 @@
 // The registry of kinds of check.
+#include "core/checks/bandwidth/bandwidth.hpp"
 #include "core/checks/health/health.hpp"
 #include "core/checks/inventory/inventory.hpp"
 #include "core/checks/kernel/kernel.hpp"
 #include "core/checks/kind.hpp"
 #include "core/checks/math/math.hpp"
+#include "core/checks/memory/memory.hpp"
 #include "core/checks/runtime/runtime.hpp"
 
 namespace gpuvet {
 
 std::span<const Kind> kinds() {
-  static const Kind all[] = {kernel::kind(), math::kind(), runtime::kind(), health::kind(),
-                             inventory::kind()};
+  static const Kind all[] = {kernel::kind(),    math::kind(),   runtime::kind(),  memory::kind(),
+                             bandwidth::kind(), health::kind(), inventory::kind()};
   return all;
 }
 

@@ -1,0 +1,119 @@
+// The kernels that test the storage inside a multiprocessor. With `spoil`, one bit is flipped on purpose.
+#include <gpuvet.h>
+
+#include "census.h"
+#include "layout.h"
+
+using namespace gpuvet_memory;
+
+// Over all the steps, a single bit visits every position of every word.
+__device__ inline Pattern pattern_of_step(Word key, unsigned step) {
+  const Word turn = step / 4;
+  if (step % 4 == 0) return {Form::ramp, turn, 2, 0};
+  if (step % 4 == 1) return {Form::ramp, turn % 2 * 0x5555555555555555, 0, 0};
+  if (step % 4 == 2) return {Form::walking, turn, 0, 0};
+  return {Form::random, key + (turn << 32), 0, 0};
+}
+
+// A place is the offset in the block's shared memory. `cells` is a multiple of the block's size.
+extern "C" __global__ void shared_cells(gpuvet::Census* census, Tally* tally, Word key, unsigned cells,
+                                        bool spoil) {
+  extern __shared__ Word shared_words[];
+  volatile Word* const words = shared_words;
+  const unsigned id = gpuvet::arrive(census);
+  unsigned wrong = 0;
+  Word done = 0;
+#pragma unroll 1
+  for (unsigned step = 0; step < chip_steps; ++step) {
+    Pattern pattern = pattern_of_step(key + (Word(blockIdx.x) << 48), step);
+    // It is written going up, checked and inverted going down by other threads, and checked going up.
+#pragma unroll 1
+    for (unsigned phase = 0; phase < 3; ++phase) {
+      if (phase == 2) pattern.flip = all_bits;
+#pragma unroll 1
+      for (unsigned at = threadIdx.x; at < cells; at += blockDim.x) {
+        const unsigned cell = phase == 1 ? cells - 1 - at : at;
+        const Cell due = cell_at(pattern, cell);
+        if (phase != 0) {
+          const Cell got = {words[2 * cell], words[2 * cell + 1]};
+          if (got.low != due.low || got.high != due.high) {
+            note(tally, cell * sizeof(Cell), due.low, got.low);
+            note(tally, cell * sizeof(Cell) + sizeof(Word), due.high, got.high);
+            wrong += (got.low != due.low) + (got.high != due.high);
+          }
+        }
+        if (phase == 2) {
+          done += sizeof(Cell);
+        } else {
+          const Word change = phase == 1 ? all_bits : 0;
+          const bool spoils = spoil && blockIdx.x == 0 && step == 1 && phase == 0 && cell == cells / 2;
+          words[2 * cell] = due.low ^ change ^ Word(spoils) << 21;
+          words[2 * cell + 1] = due.high ^ change;
+        }
+      }
+      __syncthreads();
+    }
+  }
+  count(tally, blockIdx.x, done);
+  gpuvet::depart(census, id, wrong);
+}
+
+// The compiler may assume nothing of the value afterwards, and so has to keep it.
+__device__ __forceinline__ void keep(unsigned& value) {
+#ifdef GPUVET_HIP
+  asm volatile("" : "+v"(value));
+#else
+  asm volatile("" : "+r"(value));
+#endif
+}
+
+// Value i of a thread is base + i * stride. An odd step holds the inverse of the step before.
+struct Series {
+  unsigned base;
+  unsigned stride;
+};
+
+__device__ inline Series series_of_step(Word key, unsigned step) {
+  const Word bits = cell_at({Form::random, key + (Word(step / 2) << 32), 0, 0}, gpuvet::global_index()).low;
+  const unsigned base = unsigned(bits), stride = unsigned(bits >> 32);
+  return step % 2 == 0 ? Series{base, stride} : Series{~base, 0 - stride};
+}
+
+// A place is thread * live_registers + value. A thread counts its wrong values, and notes the last.
+extern "C" __global__ void __launch_bounds__(register_threads)
+    register_cells(gpuvet::Census* census, Tally* tally, Word key, bool spoil) {
+  const unsigned id = gpuvet::arrive(census);
+  unsigned live[live_registers];
+  Series held = series_of_step(key, 0);
+#pragma unroll
+  for (unsigned i = 0; i < live_registers; ++i) {
+    live[i] = held.base + i * held.stride;
+    keep(live[i]);
+  }
+  if (spoil && gpuvet::global_index() == 1) live[live_registers / 2] ^= 1U << 21;
+
+  unsigned wrong = 0, done = 0;
+  unsigned missed = 0, missed_due = 0, missed_got = 0;
+#pragma unroll 1
+  for (unsigned step = 1; step <= chip_steps; ++step) {
+    __syncthreads();
+    const Series next = series_of_step(key, step);
+#pragma unroll
+    for (unsigned i = 0; i < live_registers; ++i) {
+      const unsigned due = held.base + i * held.stride;
+      const bool differs = live[i] != due;
+      wrong += differs;
+      missed = differs ? i : missed;
+      missed_due = differs ? due : missed_due;
+      missed_got = differs ? live[i] : missed_got;
+      live[i] = next.base + i * next.stride;
+      keep(live[i]);
+    }
+    held = next;
+    done += sizeof live;
+  }
+  // Only now, since a call would push the values out of their registers.
+  note(tally, threadIdx.x * live_registers + missed, missed_due, missed_got);
+  count(tally, blockIdx.x, done);
+  gpuvet::depart(census, id, wrong);
+}

@@ -1,0 +1,109 @@
+#include "core/checks/memory/memory.hpp"
+
+#include <fmt/core.h>
+
+#include "core/checks/memory/ledger.hpp"
+#include "core/checks/memory/spec.hpp"
+
+namespace gpuvet::memory {
+namespace {
+
+const Names spaces = {"device", "shared", "registers"};
+const Names tests = {"own-address", "walking-bits",  "moving-inversions", "random",
+                     "block-moves", "modulo-stride", "retention"};
+
+// A driver keeps a little of what it calls free.
+constexpr double most_share = 0.999;
+constexpr double chip_round_seconds = 0.1;
+
+class MemoryCheck : public Check {
+ public:
+  explicit MemoryCheck(Spec spec) : spec_(std::move(spec)) {}
+
+  Plan plan() const override {
+    const double round = on_chip() ? chip_round_seconds : seconds_per_round(spec_);
+    // The round that is under way when the time is up is finished.
+    const double timed = spec_.seconds > 0 ? spec_.seconds + round : 0;
+    return {.programs = {program_of(on_chip() ? "chip.cu" : "sweep.cu")},
+            .runs = true,
+            .measures = true,
+            .seconds = std::max(timed, static_cast<double>(spec_.rounds) * round)};
+  }
+
+  Outcome run(const RunContext& context) const override {
+    return on_chip() ? test_multiprocessors(spec_, context) : test_device_memory(spec_, context);
+  }
+
+ private:
+  bool on_chip() const { return spec_.space != Space::device; }
+
+  Spec spec_;
+};
+
+void refuse(Keys keys, std::string_view key, std::string_view where) {
+  if (const Entry* entry = keys.table.entry(key))
+    keys.reader.mistake(entry->place, fmt::format(R"("{}" has no effect {})", key, where));
+}
+
+void read_device_keys(Keys keys, Spec& spec) {
+  const auto& [table, reader] = keys;
+  const std::optional<size_t> test = reader.choice(reader.required(table, "pattern"), tests, "pattern");
+  spec.test = static_cast<Test>(test.value_or(0));
+  if (test && spec.test != Test::retention) refuse(keys, "hold_seconds", "but on the pattern retention");
+  spec.hold_seconds = read_seconds(keys, "hold_seconds", spec.hold_seconds);
+  if (spec.hold_seconds == 0)
+    reader.mistake(table.find("hold_seconds")->place, "with no time to hold, retention is not tested");
+
+  reader.one_of(table, {"share", "bytes"});
+  spec.bytes = reader.whole_number(table.find("bytes"), 1, std::uint64_t{1} << 44).value_or(0);
+  if (const std::optional<Number> share = reader.number(table.find("share"))) {
+    if (*share > 0 && static_cast<double>(*share) <= most_share) {
+      spec.share = static_cast<double>(*share);
+    } else {
+      reader.mistake(table.find("share")->place,
+                     fmt::format("expected a share above 0, and at most {}", most_share));
+    }
+  }
+}
+
+std::unique_ptr<Check> parse(Keys setup, Keys /*stated*/) {
+  const auto& [table, reader] = setup;
+  Spec spec;
+  if (const Facts* facts = reader.scope().facts) spec.facts = facts->values;
+  const Node* space = table.find("space");
+  const std::optional<size_t> chosen = space != nullptr ? reader.choice(space, spaces, "space") : 0;
+  spec.space = static_cast<Space>(chosen.value_or(0));
+  if (spec.space != Space::device) {
+    for (const std::string_view key : {"pattern", "share", "bytes", "hold_seconds"})
+      refuse(setup, key, "but on device memory");
+  } else if (chosen) {
+    read_device_keys(setup, spec);
+  }
+  spec.rounds = reader.whole_number(table.find("rounds"), 1, 1'000'000).value_or(spec.rounds);
+  spec.seconds = read_seconds(setup, "seconds", spec.seconds);
+  spec.flip_bit = reader.boolean(table.find("flip_bit")).value_or(spec.flip_bit);
+  return std::make_unique<MemoryCheck>(std::move(spec));
+}
+
+}  // namespace
+
+double read_seconds(Keys keys, std::string_view key, double fallback) {
+  constexpr double longest = 1000 * 3600;
+  const Node* node = keys.table.find(key);
+  const std::optional<Number> seconds = keys.reader.number(node);
+  if (!seconds) return fallback;
+  if (*seconds >= 0 && *seconds <= longest) return static_cast<double>(*seconds);
+  keys.reader.mistake(node->place, fmt::format("expected a number of seconds from 0 to {}", longest));
+  return fallback;
+}
+
+Kind kind() {
+  return {
+      .name = "memory",
+      .setup_keys = {"space", "pattern", "share", "bytes", "rounds", "seconds", "hold_seconds", "flip_bit"},
+      .replacements = {{"", {"share", "bytes"}, {"share", "bytes"}}},
+      .parse = parse,
+      .subject = Subject::hardware};
+}
+
+}  // namespace gpuvet::memory

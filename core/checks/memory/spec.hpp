@@ -1,0 +1,51 @@
+// A memory check as its keys describe it, with their defaults, and the functions that run one.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+
+#include "core/checks/kind.hpp"
+
+namespace gpuvet::memory {
+
+enum class Space : std::uint8_t { device, shared, registers };
+enum class Test : std::uint8_t {
+  own_address,
+  walking_bits,
+  moving_inversions,
+  random,
+  block_moves,
+  modulo_stride,
+  retention
+};
+
+struct Spec {
+  NamedValues facts;
+
+  Space space = Space::device;
+  Test test = Test::own_address;
+  double share = 0;  // of what is free. With neither this nor `bytes`, the device decides
+  std::uint64_t bytes = 0;
+  std::uint64_t rounds = 1;
+  double seconds = 0;
+  double hold_seconds = 10;
+  bool flip_bit = false;
+};
+
+class Stopwatch {
+ public:
+  double seconds() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+Outcome test_device_memory(const Spec& spec, const RunContext& context);
+// About how long a round of that takes.
+double seconds_per_round(const Spec& spec);
+
+Outcome test_multiprocessors(const Spec& spec, const RunContext& context);
+
+}  // namespace gpuvet::memory
