@@ -1,5 +1,7 @@
 // The registry of kinds of check.
+#include "core/checks/answers/answers.hpp"
 #include "core/checks/bandwidth/bandwidth.hpp"
+#include "core/checks/burn/burn.hpp"
 #include "core/checks/health/health.hpp"
 #include "core/checks/inventory/inventory.hpp"
 #include "core/checks/kernel/kernel.hpp"
@@ -11,8 +13,9 @@
 namespace gpuvet {
 
 std::span<const Kind> kinds() {
-  static const Kind all[] = {kernel::kind(),    math::kind(),   runtime::kind(),  memory::kind(),
-                             bandwidth::kind(), health::kind(), inventory::kind()};
+  static const Kind all[] = {kernel::kind(),    math::kind(),    runtime::kind(),
+                             memory::kind(),    answers::kind(), burn::kind(),
+                             bandwidth::kind(), health::kind(),  inventory::kind()};
   return all;
 }
 

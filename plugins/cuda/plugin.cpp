@@ -10,6 +10,7 @@ const GpuvetPlugin* gpuvet_plugin() {
                                   .compiler = cuda::compiler(),
                                   .runtime = cuda::runtime(),
                                   .linker = cuda::linker(),
-                                  .telemetry = cuda::telemetry()};
+                                  .telemetry = cuda::telemetry(),
+                                  .matmul = cuda::matmul()};
   return &table;
 }

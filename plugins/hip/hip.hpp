@@ -7,6 +7,7 @@ namespace gpuvet::plugin::hip {
 
 const GpuvetCompiler* compiler();
 const GpuvetLinker* linker();
+const GpuvetMatmul* matmul();
 const GpuvetRuntime* runtime();
 const GpuvetTelemetry* telemetry();
 

@@ -10,6 +10,7 @@ const GpuvetPlugin* gpuvet_plugin() {
                                   .compiler = hip::compiler(),
                                   .runtime = hip::runtime(),
                                   .linker = hip::linker(),
-                                  .telemetry = hip::telemetry()};
+                                  .telemetry = hip::telemetry(),
+                                  .matmul = hip::matmul()};
   return &table;
 }

@@ -1,0 +1,78 @@
+#include "core/checks/answers/answers.hpp"
+
+#include <fmt/core.h>
+
+#include "core/checks/answers/run.hpp"
+#include "core/checks/census.hpp"
+#include "core/checks/matrix/formats.hpp"
+#include "core/checks/memory/memory.hpp"
+#include "core/checks/own_kernels.hpp"
+
+namespace gpuvet::answers {
+namespace {
+
+constexpr std::string_view kernels_text =
+#include "checks/answers/answers.cu.inc"
+    ;
+constexpr std::string_view work_text =
+#include "checks/answers/work.h.inc"
+    ;
+
+class AnswersCheck : public Check {
+ public:
+  AnswersCheck(Unit unit, double seconds, NamedValues facts)
+      : unit_(unit), seconds_(seconds), facts_(std::move(facts)) {}
+
+  // There are two programs, the matrix unit's and the others', so that a run compiles each once and side by
+  // side.
+  Plan plan() const override {
+    Source source{.path = "/gpuvet/checks/answers/answers.cu",
+                  .text = std::string(kernels_text),
+                  .headers = {{"census.h", std::string(census_header())},
+                              {"units.h", matrix::units_header(facts_)},
+                              {"work.h", std::string(work_text)}}};
+    for (int unit = 0; unit <= static_cast<int>(Unit::matrix); ++unit) {
+      if ((static_cast<Unit>(unit) == Unit::matrix) != (unit_ == Unit::matrix)) continue;
+      for (const Exercise& exercise : exercises(static_cast<Unit>(unit), facts_))
+        source.kernels.push_back(exercise.kernel);
+    }
+    Plan plan{.runs = true, .measures = true, .seconds = seconds_};
+    if (!source.kernels.empty()) plan.programs.push_back({.program = {.folder = "/", .units = {source}}});
+    return plan;
+  }
+
+  Outcome run(const RunContext& context) const override {
+    const std::vector<Exercise> all = exercises(unit_, facts_);
+    if (all.empty()) return skipped(fmt::format("gpuvet knows no matrix unit on {}", facts_.at("arch")));
+    const auto multiprocessors = static_cast<std::uint32_t>(whole_fact(facts_, "multiprocessors"));
+    if (multiprocessors == 0)
+      return erred(Cause::device, "the device does not say how many multiprocessors it has");
+    return run_exercises(all, multiprocessors, seconds_, context);
+  }
+
+ private:
+  Unit unit_;
+  double seconds_;
+  NamedValues facts_;
+};
+
+std::unique_ptr<Check> parse(Keys setup, Keys stated) {
+  const Names units = {"integer", "fp32", "fp64", "half", "special", "atomic", "matrix"};
+  const size_t unit =
+      stated.reader.choice(stated.reader.required(stated.table, "unit"), units, "unit").value_or(0);
+  const Facts* facts = setup.reader.scope().facts;
+  return std::make_unique<AnswersCheck>(static_cast<Unit>(unit), memory::read_seconds(setup, "seconds", 0.1),
+                                        facts != nullptr ? facts->values : NamedValues{});
+}
+
+}  // namespace
+
+Kind kind() {
+  return {.name = "answers",
+          .setup_keys = {"seconds"},
+          .expectation_keys = {"unit"},
+          .parse = parse,
+          .subject = Subject::hardware};
+}
+
+}  // namespace gpuvet::answers

@@ -1,0 +1,64 @@
+#include "core/checks/burn/meter.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+namespace gpuvet::burn {
+namespace {
+
+constexpr double least_windows = 12;
+constexpr size_t least_products = 3;  // in a window
+
+}  // namespace
+
+Meter::Meter(double seconds) : window_seconds_(std::min(seconds / least_windows, 1.0)) {}
+
+Meter::Window Meter::closed() const {
+  std::vector<double> times = times_;
+  const auto middle = times.begin() + std::ssize(times) / 2;
+  std::ranges::nth_element(times, middle);
+  Window window = open_;
+  window.median = *middle;
+  return window;
+}
+
+void Meter::add(double with_comparison, double alone) {
+  ++open_.products;
+  open_.with_comparison += with_comparison;
+  open_.alone += alone;
+  times_.push_back(with_comparison);
+  if (open_.with_comparison < window_seconds_ || times_.size() < least_products) return;
+  windows_.push_back(closed());
+  open_ = {};
+  times_.clear();
+}
+
+std::vector<Metric> Meter::metrics(double work, const std::string& unit, const std::string& method) const {
+  std::vector<Window> all = windows_;
+  if (all.empty() || times_.size() >= least_products) all.push_back(closed());
+
+  // A GPU starts at a clock that it cannot hold.
+  const auto settled = std::span(all).subspan(all.size() / 5);
+  const auto rate = [&](std::string name, double Window::* seconds) {
+    double products = 0;
+    double total = 0;
+    for (const Window& window : settled) {
+      products += window.products;
+      total += window.*seconds;
+    }
+    const double mean = work * products / total;
+    double squares = 0;
+    for (const Window& window : settled)
+      squares += std::pow(work * window.products / window.*seconds - mean, 2);
+    const double noise = std::sqrt(squares / static_cast<double>(std::max<size_t>(settled.size() - 1, 1)));
+    return Metric{std::move(name), mean, unit, Better::higher, noise, method};
+  };
+  const auto [fastest, slowest] =
+      std::ranges::minmax(std::span(all).subspan(all.size() > 2 ? 1 : 0), {}, &Window::median);
+  Metric alone = rate("product_rate", &Window::alone);
+  alone.better = Better::neither;  // it would only repeat every verdict on the rate
+  return {rate("rate", &Window::with_comparison), alone, {"rate_kept", fastest.median / slowest.median}};
+}
+
+}  // namespace gpuvet::burn
