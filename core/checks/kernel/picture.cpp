@@ -12,13 +12,16 @@ constexpr int margin = 6;
 constexpr int map_size = 240;
 constexpr int plot_width = 400;
 constexpr int plot_height = 200;
-constexpr int shades = 48;  // few, so that the file stays small
 
 constexpr Colour grey = {225, 225, 225};
 constexpr Colour magenta = {255, 0, 255};
-using Ramp = std::array<Colour, 4>;
-constexpr Ramp value_ramp = {{{25, 20, 90}, {25, 115, 160}, {95, 195, 110}, {250, 240, 90}}};
-constexpr Ramp error_ramp = {{{0, 0, 0}, {150, 20, 20}, {245, 130, 20}, {255, 245, 190}}};
+
+struct Ramp {
+  std::array<Colour, 4> stops;
+  int shades;  // few, so that the file stays small: errors are often noise
+};
+constexpr Ramp value_ramp = {{{{25, 20, 90}, {25, 115, 160}, {95, 195, 110}, {250, 240, 90}}}, 32};
+constexpr Ramp error_ramp = {{{{0, 0, 0}, {150, 20, 20}, {245, 130, 20}, {255, 245, 190}}}, 6};
 
 // The elements that fall on one cell of a picture.
 struct Cell {
@@ -100,12 +103,13 @@ Cells cells_of(const Expectation& subject, const Finals& finals, const Grid& gri
 }
 
 Colour shade(const Ramp& ramp, double share) {
-  const double along = std::round(share * shades) / shades * static_cast<double>(ramp.size() - 1);
-  const size_t from = std::min(static_cast<size_t>(along), ramp.size() - 2);
+  const double along =
+      std::round(share * ramp.shades) / ramp.shades * static_cast<double>(ramp.stops.size() - 1);
+  const size_t from = std::min(static_cast<size_t>(along), ramp.stops.size() - 2);
   Colour colour;
   for (size_t channel = 0; channel < colour.size(); ++channel) {
-    colour[channel] = static_cast<std::uint8_t>(std::lround(
-        std::lerp(ramp[from][channel], ramp[from + 1][channel], along - static_cast<double>(from))));
+    colour[channel] = static_cast<std::uint8_t>(std::lround(std::lerp(
+        ramp.stops[from][channel], ramp.stops[from + 1][channel], along - static_cast<double>(from))));
   }
   return colour;
 }
