@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/base/png.hpp"
 
@@ -12,7 +13,7 @@ namespace {
 // Three dots by five, an octal digit for each row from the top.
 constexpr std::string_view characters = "0123456789.-+e";
 constexpr unsigned glyphs[] = {075557, 026227, 071747, 071717, 055711, 074717, 074757,
-                               071111, 075757, 075717, 000002, 000700, 002720, 025743};
+                               071111, 075757, 075717, 000002, 000700, 002720, 074647};
 constexpr int dot = Canvas::text_height / 5;
 
 }  // namespace
@@ -28,7 +29,8 @@ void Canvas::fill(int left, int top, int width, int height, Colour colour) {
 }
 
 void Canvas::write(int x, int top, double number, bool ends_there) {
-  const std::string text = fmt::format("{:.3g}", number);
+  const bool whole = number == std::trunc(number) && std::fabs(number) < 1e9;
+  const std::string text = fmt::format("{:.{}g}", number, whole ? 9 : 3);
   if (ends_there) x -= 4 * dot * static_cast<int>(text.size()) - dot;
   for (const char character : text) {
     const size_t found = characters.find(character);

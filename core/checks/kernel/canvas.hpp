@@ -19,7 +19,7 @@ class Canvas {
 
   // What lies outside the canvas is left out.
   void fill(int left, int top, int width, int height, Colour colour);
-  // Three significant digits that start at `x`, or end there.
+  // From `x` on, or up to it. A number that is not whole gets three digits.
   void write(int x, int top, double number, bool ends_there);
 
   std::string png() const;
