@@ -4,9 +4,9 @@
 
 constexpr int block = 256;
 
-// Each block is a ring of coupled logistic maps. They are chaotic: one wrong bit grows, and spreads to its neighbours.
-// No product feeds an addition except in fmaf, so a compiler has nothing to fuse, and every operation is one
-// that IEEE 754 fixes.
+// Each block is a ring of coupled logistic maps. They are chaotic: one wrong bit grows, and spreads to its
+// neighbours. No product feeds an addition except in fmaf, so a compiler has nothing to fuse, and every
+// operation is one that IEEE 754 fixes.
 __global__ void lattice(float* cells, int steps) {
   __shared__ float ring[2][block];
   const int at = threadIdx.x;
@@ -18,7 +18,8 @@ __global__ void lattice(float* cells, int steps) {
     float* now = ring[step % 2];
     now[at] = value;
     __syncthreads();
-    const float mixed = fmaf(0.03125f, now[(at + 1) % block] + now[(at + block - 1) % block], 0.9375f * value);
+    const float mixed =
+        fmaf(0.03125f, now[(at + 1) % block] + now[(at + block - 1) % block], 0.9375f * value);
     value = 3.9375f * mixed * (1 - mixed);
   }
   cells[gpuvet::global_index()] = value;

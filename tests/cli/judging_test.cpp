@@ -69,9 +69,10 @@ limits.bandwidth = { min = 1e12, source = "beyond any device" })");
 }
 
 BOOST_AUTO_TEST_CASE(a_failure_is_drawn_with_its_one_wrong_element) {
-  const Finished done = judge(R"(buffers.v = { shape = [960, 480], init = "iy + (ix == 401 && iy == 202)" }
+  const Finished done =
+      judge(R"toml(buffers.v = { shape = [960, 480], init = "iy + (ix == 401 && iy == 202)" }
 expect.v.equals = "iy"
-pictures = "v")");
+pictures = "v")toml");
   BOOST_TEST(done.outcome("c") == "fail:expectation");
   const Image image = picture();
   BOOST_TEST(image.at(100, 10)[1] < image.at(100, 120)[1], "values rise downward");
