@@ -82,6 +82,8 @@ std::string lack(const LimitRule& rule, const std::vector<Metric>& metrics) {
 std::vector<LimitRule> read_limits(const Reader& reader, const Node* table) {
   std::vector<LimitRule> rules;
   for (const Entry& entry : reader.entries(table)) {
+    if (reader.one_or_more(entry.value.get()).empty())
+      reader.mistake(entry.value->place, "the list is empty");
     for (const Node* node : reader.one_or_more(entry.value.get())) {
       if (std::optional<LimitRule> rule = read_rule(reader, entry.key, *node))
         rules.push_back(std::move(*rule));

@@ -1,0 +1,256 @@
+// `qualify` and `calibrate`: levels, profiles, and what the monitor's readings do to the verdict.
+#include "tests/cli/program.hpp"
+
+using namespace gpuvet::testing;
+
+namespace {
+
+struct Lab : Program {
+  Lab() {
+    write("watch.toml",
+          "[[part]]\nsuites = 'hardware'\nfilter = ['hardware-inventory/*', 'hardware-health/*']\n");
+    write("load.toml", "[[part]]\nsuites = 'link.toml'\n" + read("watch.toml"));
+    link("");
+  }
+
+  // A short measurement, with more keys.
+  void link(const std::string& more) const {
+    write("link.toml",
+          "[[check]]\nname = 'in'\nrequired = true\nkind = 'bandwidth'\nmeasure = 'host-link'\nseconds = 0.25\n" +
+              more);
+  }
+
+  Finished qualify(const std::string& level, Words arguments = {}) const {
+    arguments.insert(arguments.end(), {"--level", level});
+    Words command = run_command(arguments);
+    command.at(1) = "qualify";
+    Finished done = finish(start(command));
+    write("last.jsonl", read("results.jsonl"));
+    return done;
+  }
+
+  void gpu_on_the_bus(const std::string& address, const std::string& vendor, const std::string& type,
+                      bool bound) {
+    const std::string device = "sys/bus/pci/devices/" + address;
+    write(device + "/vendor", vendor + "\n");
+    write(device + "/class", type + "\n");
+    if (bound) std::filesystem::create_symlink("../nvidia", path(device + "/driver"));
+    environment["GPUVET_SYSFS"] = path("sys");
+  }
+};
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(qualification, Lab)
+
+BOOST_AUTO_TEST_CASE(each_health_check_passes_and_fails) {
+  const std::string healthy =
+      "identify:fact=max_link_generation=5;identify:fact=max_link_width=16;identify:fact=critical_celsius=90;"
+      "read:reading=link_generation=5;read:reading=link_width=16;read:reading=temperature_celsius=60;"
+      "read:reading=throttle_power=1;read:reading=throttle_thermal=0;read:reading=throttle_hardware=0;"
+      "read:reading=ecc_corrected=7;read:reading=ecc_uncorrected=0;read:reading=remapped_rows=2;"
+      "read:reading=remap_pending=0;read:reading=remap_failed=0;read:reading=xid_events=0;"
+      "read:reading=link_replays=40;read:reading=fabric_links_up=18;read:reading=fabric_links_down=0;"
+      "read:reading=fabric_errors=3";
+  plant(healthy);
+  const Finished good = qualify("load.toml");
+  BOOST_TEST(good.verdict() == "pass");
+  plant(healthy +
+        ";read:reading=link_generation=4;read:reading=link_width=8;read:reading=throttle_thermal=1;"
+        "read:reading=throttle_hardware=1;read:rising=ecc_corrected;read:reading=ecc_uncorrected=1;"
+        "read:rising=remapped_rows;read:reading=remap_pending=1;read:reading=remap_failed=1;read:rising=xid_"
+        "events;"
+        "read:reading=link_replays=51:from=2;read:reading=fabric_links_up=17:from=2;read:reading=fabric_"
+        "links_down=1;"
+        "read:rising=fabric_errors;read:reading=temperature_celsius=89.5");
+  const Finished bad = qualify("load.toml");
+  for (const Record& check : good.checks()) {
+    const std::string& id = check.at("id");
+    if (!id.starts_with("hardware-health/")) continue;
+    BOOST_TEST_CONTEXT(id) {
+      BOOST_TEST(outcome_of(check) == "pass");
+      BOOST_TEST(bad.outcome(id.substr(id.find('/') + 1)) == "fail:expectation");
+      BOOST_TEST(bad.check(id.substr(id.find('/') + 1)).contains("advice"));
+    }
+  }
+  BOOST_TEST(bad.check("link-width").at("message") ==
+             "max is 8, below the limit of 16 (the most that card and slot allow)");
+}
+
+BOOST_AUTO_TEST_CASE(an_unavailable_reading_is_no_zero) {
+  plant("read:reading=ecc_corrected=0:nth=1");
+  const Finished done = qualify("watch.toml");
+  BOOST_TEST(done.check("xid").at("message") == "xid_events is unavailable on this device");
+  BOOST_TEST(done.outcome("xid") == "skip");
+  BOOST_TEST(done.outcome("ecc-corrected") == "error:device");
+}
+
+BOOST_AUTO_TEST_CASE(an_idle_link_is_no_fault) {
+  plant(
+      "identify:fact=max_link_generation=5;read:reading=link_generation=1;read:reading=link_generation=5:"
+      "from=2");
+  BOOST_TEST(qualify("load.toml").outcome("link-generation") == "pass");
+}
+
+BOOST_AUTO_TEST_CASE(broken_telemetry_is_no_pass) {
+  for (const std::string fault :
+       {"count_monitored:error=other_error", "count_monitored:crash", "identify:error=other_error",
+        "read:crash:from=2", "read:error=other_error"}) {
+    plant(fault);
+    BOOST_TEST(qualify("load.toml").verdict() == "inconclusive:error", fault);
+  }
+  plant("count_monitored:error=not_installed");
+  BOOST_TEST(qualify("load.toml").verdict() == "pass");
+}
+
+BOOST_AUTO_TEST_CASE(the_monitor_outlives_the_device_and_the_compiler) {
+  for (const std::string fault : {"open_device:crash", "describe:error=not_installed", "copy:crash"}) {
+    plant(fault + ";read:rising=xid_events");
+    BOOST_TEST(qualify("load.toml").outcome("xid") == "fail:expectation", fault);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_load_is_stopped) {
+  for (const auto& [fault, outcome] :
+       {std::pair<std::string, std::string>{"read:reading=temperature_celsius=90:from=8", "fail:expectation"},
+        {"read:error=no_device:from=8", "fail:fault"}}) {
+    plant("copy:hang;identify:fact=critical_celsius=90;" + fault);
+    BOOST_TEST(qualify("load.toml").outcome("in") == outcome);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_busy_device_is_left_alone) {
+  environment["GPUVET_HOST_DEVICES"] = "2";
+  for (const std::string sign : {"processes=1", "memory_used_bytes=600000000"}) {
+    plant("open_device:crash:device=0;read:reading=" + sign + ":device=0");
+    const Finished done = qualify("load.toml");
+    BOOST_TEST(done.verdict() == "inconclusive:busy");
+    BOOST_TEST(done.check("in").at("device") == "faulty:1");
+    BOOST_TEST(done.outcome("in") == "pass");
+  }
+  plant("read:reading=processes=1");
+  BOOST_TEST(qualify("load.toml", {"--expect-gpus", "3"}).verdict() == "fail");
+  BOOST_TEST(qualify("load.toml", {"--device", "0", "--device", "7"}).verdict() == "inconclusive:no_device");
+  BOOST_TEST(qualify("load.toml", {"--even-if-busy"}).verdict() == "pass");
+}
+
+BOOST_AUTO_TEST_CASE(a_miss_is_blamed_on_the_device_only_when_it_was_alone) {
+  link("limits.to_host.min = 1e9\n");
+  plant("read:reading=processes=2:from=2");
+  BOOST_TEST(qualify("load.toml").outcome("in") == "error:device");
+
+  plant("");
+  BOOST_TEST(!qualify("load.toml").check("in").contains("metrics/to_host_beside_others/value"));
+  environment["GPUVET_HOST_DEVICES"] = "2";
+  const Finished done = qualify("load.toml");
+  BOOST_TEST(done.outcome("in") == "fail:expectation");
+  BOOST_TEST(matches(done.check("in").at("message"), "beside the other devices, and .* alone"));
+}
+
+BOOST_AUTO_TEST_CASE(the_inventory) {
+  environment["GPUVET_HOST_DEVICES"] = "2";
+  BOOST_TEST(qualify("watch.toml", {"--expect-gpus", "2", "--device", "1"}).outcome("count") == "pass");
+  for (const char* count : {"1", "3"})
+    BOOST_TEST(qualify("watch.toml", {"--expect-gpus", count}).status == 1);
+
+  plant("describe_device:fact=pci_address=a");
+  gpu_on_the_bus("a", "0x10de", "0x030200", true);
+  gpu_on_the_bus("hidden", "0x10de", "0x030200", true);
+  gpu_on_the_bus("switch", "0x10de", "0x068000", false);
+  gpu_on_the_bus("console", "0x1002", "0x030000", false);
+  BOOST_TEST(qualify("watch.toml").outcome("drivers") == "pass");
+  gpu_on_the_bus("b", "0x10de", "0x030200", false);
+  BOOST_TEST(qualify("watch.toml").check("drivers").at("message") ==
+             "the NVIDIA GPU at b has no kernel driver bound");
+
+  plant("count_devices:error=no_device");
+  const Finished none = qualify("watch.toml", {"--expect-gpus", "2"});
+  BOOST_TEST(none.verdict() == "inconclusive:no_device");
+  BOOST_TEST(matches(none.out, "GPU at b has no kernel driver"));
+}
+
+BOOST_AUTO_TEST_CASE(a_calibrated_profile_holds_a_machine) {
+  plant("describe_device:fact=device_name=A \"*\" ${x};identify:fact=power_limit_watts=700");
+  BOOST_TEST_REQUIRE(qualify("load.toml").status == 0);
+  BOOST_TEST_REQUIRE(gpuvet({"calibrate", "last.jsonl", "--margin", "90", "-o", "p.toml"}).status == 0);
+  BOOST_TEST(gpuvet({"calibrate", "last.jsonl", "-o", "p.toml"}).status == 2);
+  const Finished held = qualify("load.toml", {"--profile", "p.toml"});
+  BOOST_TEST(held.outcome("model") == "pass");
+  BOOST_TEST(held.outcome("count") == "pass");
+  BOOST_TEST(matches(held.check("in").at("metrics/to_host/limit_source"), "p.toml:\\d+"));
+
+  plant("describe_device:fact=device_name=A \"*\" ${x};identify:fact=power_limit_watts=500");
+  BOOST_TEST(matches(qualify("load.toml", {"-p", "p.toml"}).check("model").at("message"),
+                     "power_limit_watts is 500, and p.toml:\\d+ expects 700"));
+  BOOST_TEST(matches(gpuvet({"calibrate", "last.jsonl"}).err, "is no pass"));
+
+  plant("describe_device:fact=device_name=A \"B\" ${x}");
+  BOOST_TEST(qualify("load.toml", {"-p", "p.toml"}).outcome("model") == "fail:expectation");
+  write("b.toml", "model = 'A*'\n[limits.all.in]\nto_host.min = 1e9");
+  const Finished other = qualify("load.toml", {"-p", "p.toml", "-p", "b.toml"});
+  BOOST_TEST(other.outcome("model") == "pass");
+  BOOST_TEST(other.outcome("in") == "fail:expectation");
+
+  link("limits.to_host.min = 1e9\n");
+  write("b.toml", "model = 'A*'\n[limits.load.in]\nto_host.min = 0");
+  BOOST_TEST(qualify("load.toml", {"-p", "b.toml"}).verdict() == "pass");
+}
+
+BOOST_AUTO_TEST_CASE(a_level_sets_params_and_takes_a_sites_suites) {
+  write("site/own.toml",
+        passing_check("lasting", "params.n = 1\nrequires = 'n == 90'") + passing_check("dropped", "skip = 'x'"));
+  write("site/level.toml",
+        "duration = '1m'\n[[part]]\nsuites = 'own.toml'\nexclude = 'dropped'\nrequired = true\nparams.n = "
+        "'duration / 2'");
+  write("more.toml", passing_check("more"));
+  BOOST_TEST(qualify("site/level.toml", {"--suite", "more.toml"}).verdict() ==
+             "inconclusive:required_skipped");
+  const Finished done = qualify("site/level.toml", {"--duration", "3m", "--suite", "more.toml"});
+  BOOST_TEST(done.verdict() == "pass");
+  BOOST_TEST(done.checks().size() == 2);
+  BOOST_TEST(done.events.front().at("level") == "level");
+  BOOST_TEST(qualify("site/level.toml", {"--duration", "3m", "-f", "lasting"}).events.front().at("level") ==
+             "level, in part");
+  BOOST_TEST(matches(gpuvet({"calibrate", "last.jsonl"}).err, "not the results of a whole qualification"));
+}
+
+BOOST_AUTO_TEST_CASE(mistakes_are_refused) {
+  write("bare.toml", "[[part]]\nsuites = 'link.toml'");
+  write("key.toml", "[[part]]\nsuite = 'link.toml'");
+  write("case.toml", "model = '*'\n[limits.all.'link/inn']\nto_host.min = 1");
+  write("level.toml", "model = '*'\n[limits.quick.in]\nto_host.min = 1");
+  write("fact.toml", "model = '*'\nfacts.multiprocesors = 1");
+  write("newer.toml", "format = 2");
+  const std::pair<Words, std::string> mistakes[] = {
+      {{"-l", "quik"}, "one of burn-in, quick, standard"},
+      {{"-l", "key.toml"}, "key.toml:2:1: error: unknown key"},
+      {{"--duration", "1h"}, "fixed length"},
+      {{"-l", "burn-in", "--duration", "2"}, "a time with its unit"},
+      {{"-l", "bare.toml", "--expect-gpus", "1"}, "need the inventory"},
+      {{"-l", "load.toml", "-p", "case.toml"}, "did you mean \"link/in\""},
+      {{"-l", "load.toml", "-p", "level.toml"}, "limits for the level quick, and none for load"},
+      {{"-l", "load.toml", "-p", "fact.toml"}, "did you mean \"multiprocessors\""},
+      {{"-l", "load.toml", "-p", "newer.toml"}, "upgrade"},
+      {{"-l", "load.toml", "-p", "absent.toml"}, "absent.toml"}};
+  for (auto [arguments, pattern] : mistakes) {
+    arguments.insert(arguments.begin(), "qualify");
+    const Finished done = gpuvet(arguments);
+    BOOST_TEST(done.status == 2, pattern);
+    BOOST_TEST(matches(done.err, pattern));
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+BOOST_FIXTURE_TEST_CASE(quick_level, Lab) {
+  const Finished done = qualify("quick");
+  BOOST_TEST(done.verdict() == "pass", done.out);
+  for (const std::string suite : {"memory", "answers", "burn", "bandwidth"}) {
+    BOOST_TEST(std::ranges::any_of(done.checks(),
+                                   [&](const Record& check) {
+                                     return check.at("id").starts_with("hardware-" + suite) &&
+                                            check.at("required") == "true" && check.at("status") == "pass";
+                                   }),
+               suite);
+  }
+}
