@@ -8,8 +8,6 @@
 #include <filesystem>
 #include <random>
 
-#include "core/base/files.hpp"
-
 namespace gpuvet {
 namespace {
 
@@ -34,10 +32,14 @@ bool is_stream(const std::string& path) {
          is_descriptor(path, STDERR_FILENO);
 }
 
+Descriptor open_output(const std::string& path) {
+  return is_standard_output(path)
+             ? Descriptor(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "cannot write " + path)
+             : open_to_write(path);
+}
+
 void replace_file(const std::string& path, std::string_view bytes) {
-  // Not opened again, which would empty a log that standard output is appended to.
-  if (is_standard_output(path)) return write_all(STDOUT_FILENO, bytes, path);
-  if (is_stream(path)) return write_all(open_to_write(path).get(), bytes, path);
+  if (is_stream(path)) return write_all(open_output(path).get(), bytes, path);
 
   const std::string what = "cannot write " + path;
   std::error_code unresolved;

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/base/files.hpp"
+
 namespace gpuvet {
 
 // Whether the path is the very file, pipe or terminal that standard output goes to.
@@ -11,6 +13,9 @@ bool is_standard_output(const std::string& path);
 
 // A pipe, a device or a descriptor such as /dev/stdout: what is written there cannot be taken back.
 bool is_stream(const std::string& path);
+
+// As open_to_write, but standard output is not opened again, which would empty a log that it is appended to.
+Descriptor open_output(const std::string& path);
 
 // Renames a hidden draft over the file, or over what it links to, keeping its permissions. A stream is simply
 // written to. Throws std::system_error.

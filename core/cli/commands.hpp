@@ -12,5 +12,6 @@ int list_command(const Options& options);
 int devices_command(const Options& options);
 int qualify_command(const Options& options);
 int calibrate_command(const Options& options);
+int report_command(const Options& options);
 
 }  // namespace gpuvet

@@ -116,7 +116,7 @@ void add_qualify(CLI::App& app, Options& options) {
 
 void add_calibrate(CLI::App& app, Options& options) {
   QualifyOptions& qualify = options.qualify;
-  app.add_option("results", options.paths, "Files from gpuvet qualify --results")
+  app.add_option("files", options.paths, "Files from gpuvet qualify --results")
       ->type_name("FILE")
       ->required();
   app.add_option("-o,--output", qualify.new_profile, "A new file (default: standard output)")
@@ -150,6 +150,10 @@ void add_commands(CLI::App& app, Options& options) {
   add_list(compile, "--target", options.targets, "TARGET", "sm_90, gfx942, host, ...")->required();
   add_backend(compile, options, "The backend to compile with, where several know a target");
   add_execution(compile, options);
+
+  CLI::App& report = command("report", report_command, "Show results files, or make reports of them");
+  report.add_option("results", options.paths, "Files that --results wrote")->type_name("FILE")->required();
+  add_outputs(report, options);
 
   add_paths(command("lint", lint_command, "Find the mistakes in suites, executing nothing"), options);
 

@@ -8,8 +8,14 @@
 
 #include "core/base/replace.hpp"
 #include "core/report/console.hpp"
+#include "core/report/csv.hpp"
+#include "core/report/html.hpp"
 #include "core/report/junit.hpp"
+#include "core/report/markdown.hpp"
+#include "core/report/ocp.hpp"
 #include "core/report/pictures.hpp"
+#include "core/report/prometheus.hpp"
+#include "core/report/reader.hpp"
 #include "core/report/results.hpp"
 #include "core/suite/selection.hpp"
 
@@ -19,9 +25,15 @@ namespace {
 namespace fs = std::filesystem;
 
 // The results file is last, so that its verdict knows whether the others could be written.
-constexpr Output outputs[] = {{"--pictures", "DIR", "Save the pictures of cases as PNG files", open_pictures},
-                              {"--junit", "FILE", "Write the results as JUnit XML", open_junit},
-                              {"--results", "FILE", "Write the results as JSON Lines", open_results}};
+constexpr Output outputs[] = {
+    {"--pictures", "DIR", "Save the pictures of cases as PNG files", open_pictures},
+    {"--html", "FILE", "Write one self-contained page, which prints as a certificate", open_html},
+    {"--markdown", "FILE", "Write a summary as Markdown", open_markdown},
+    {"--csv", "FILE", "Write every case and metric as CSV", open_csv},
+    {"--junit", "FILE", "Write the results as JUnit XML", open_junit},
+    {"--ocp", "FILE", "Write the Open Compute test and validation output, version 2", open_ocp},
+    {"--prometheus", "FILE", "Write a text file for Prometheus's node exporter", open_prometheus},
+    {"--results", "FILE", "Write the results as JSON Lines", open_results}};
 
 // Whether or not it exists yet.
 bool same_file(const std::string& left, const std::string& right) {
@@ -32,6 +44,16 @@ bool same_file(const std::string& left, const std::string& right) {
   };
   return fs::equivalent(left, right, absent) || resolved(left) == resolved(right) ||
          (is_standard_output(left) && is_standard_output(right));
+}
+
+bool holds_results(const std::string& path) {
+  bool found = false;
+  if (is_stream(path)) return false;
+  for_each_line(path, [&](std::string_view line, size_t, bool) {
+    found = line.starts_with(R"({"event":"start")");
+    return false;
+  });
+  return found;
 }
 
 }  // namespace
@@ -50,6 +72,10 @@ void check_output_paths(const Options& options, const std::vector<std::string>& 
       if (std::error_code absent; fs::equivalent(path, input, absent))
         throw UsageError(fmt::format("{} is an input, and {} is not written over one", path, option));
     }
+    // Nor must `report --html *.jsonl` cost the first of them.
+    if ((option != "--results" || options.command_name == "report") && holds_results(path))
+      throw UsageError(
+          fmt::format("{} holds the results of a run, and {} is not written over those", path, option));
     for (const auto& [other, other_path] : options.outputs) {
       if (other < option && same_file(path, other_path))
         throw UsageError(fmt::format("{} and {} name the same file", option, other));
@@ -57,11 +83,14 @@ void check_output_paths(const Options& options, const std::vector<std::string>& 
   }
 }
 
-std::unique_ptr<Reporter> open_console_for(const Options& options) {
-  const bool taken = std::ranges::any_of(options.outputs, [](const auto& output) {
+bool has_standard_output(const Options& options) {
+  return std::ranges::any_of(options.outputs, [](const auto& output) {
     return output.second == "/dev/stdout" || is_standard_output(output.second);
   });
-  const int console = taken ? STDERR_FILENO : STDOUT_FILENO;
+}
+
+std::unique_ptr<Reporter> open_console_for(const Options& options) {
+  const int console = has_standard_output(options) ? STDERR_FILENO : STDOUT_FILENO;
   ConsoleStyle style = console_style_for(console);
   if (options.colour != "auto") style.colour = options.colour == "always";
   style.quiet = options.quiet;

@@ -21,7 +21,9 @@ std::span<const Output> all_outputs();
 // Throws UsageError if one of Options::outputs would be written over a suite, one of `inputs`, or another.
 void check_output_paths(const Options& options, const std::vector<std::string>& inputs);
 
-// On standard error if an output has standard output.
+// Whether one of Options::outputs goes there. If so, people get standard error.
+bool has_standard_output(const Options& options);
+
 std::unique_ptr<Reporter> open_console_for(const Options& options);
 
 // Those that the options ask for, and then the console.

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <map>
 #include <pugixml.hpp>
+#include <sstream>
 
-#include "core/base/files.hpp"
 #include "core/base/text.hpp"
+#include "core/report/document.hpp"
 
 namespace gpuvet {
 namespace {
@@ -34,118 +34,105 @@ void add_totals(pugi::xml_node node) {
   }
 }
 
-class FileWriter : public pugi::xml_writer {
- public:
-  explicit FileWriter(const std::string& path) : path_(path), file_(open_to_write(path)) {}
-  void write(const void* data, size_t size) override {
-    write_all(file_.get(), {static_cast<const char*>(data), size}, path_);
+void add_case(pugi::xml_node suite, const std::string& device, const CheckEvent& check) {
+  pugi::xml_node test = suite.append_child("testcase");
+  // The device is in the class name, because some readers merge cases whose two names are the same.
+  set(test, "classname", device + "." + check.id.substr(0, check.id.find('/')));
+  set(test, "name", check.id);
+  set(test, "time", seconds(check.seconds));
+  set(test, "file", check.file);
+  test.append_attribute("line") = check.line;
+
+  const Outcome& outcome = check.outcome;
+  if (is_trouble(check)) {
+    const bool skipped = outcome.status == Status::skip;
+    add_detail(test, outcome.status == Status::fail ? "failure" : "error",
+               skipped ? "required_skipped" : name_of(outcome.cause),
+               fmt::format("{}{}{}\nrepeat: {}", skipped ? "required, and skipped: " : "", outcome.message,
+                           outcome.advice.empty() ? "" : "\nnext: " + outcome.advice, check.repeat));
+  } else if (outcome.status == Status::compiled) {
+    add_detail(test, "skipped", {}, "compiled, and not run");
+  } else if (outcome.status != Status::pass) {
+    add_detail(test, "skipped", {},
+               (outcome.status == Status::xfail ? "known failure: " : "") + outcome.message);
   }
+  if (!check.output.empty()) test.append_child("system-out").text() = printable(check.output).c_str();
+}
 
- private:
-  std::string path_;
-  Descriptor file_;
-};
-
-class Junit : public Reporter {
- public:
-  explicit Junit(const std::string& path) : writer_(path), root_(document_.append_child("testsuites")) {
-    set(root_, "name", "gpuvet");
+void add_properties(pugi::xml_node suite, NamedValues values, std::uint64_t seed) {
+  pugi::xml_node properties = suite.append_child("properties");
+  values["seed"] = std::to_string(seed);
+  for (const auto& [name, value] : values) {
+    const pugi::xml_node property = properties.append_child("property");
+    set(property, "name", name);
+    set(property, "value", value);
   }
+}
 
-  void add(const RunEvent& event) override {
-    std::visit([this](const auto& held) { handle(held); }, event);
-  }
-  void flush(std::string_view) override {}
+// A reader looks only at the cases, so they must tell all that the verdict does.
+bool needs_a_verdict_case(const RunRecord& run) {
+  const Counts& counts = run.tally.counts();
+  if (run.end.verdict == Verdict::pass) return false;
+  if (run.end.verdict != Verdict::fail) return run.end.doubt != Doubt::error || counts[Status::error] == 0;
+  return counts[Status::fail] == 0 || is_in_doubt(run, Doubt::unfinished) ||
+         is_in_doubt(run, Doubt::unreadable);
+}
 
- private:
+// `prefix` tells its suites from those of other runs.
+void add_run(pugi::xml_node root, const RunRecord& run, const std::string& prefix) {
   struct Group {
     pugi::xml_node node;
     double seconds = 0;
   };
-
-  Group& group(const std::string& name) {
-    Group& found = groups_[name];
+  std::map<std::string, Group> groups;
+  const auto group = [&](const std::string& name) -> Group& {
+    Group& found = groups[name];
     if (!found.node) {
-      found.node = root_.append_child("testsuite");
-      set(found.node, "name", name);
-      set(found.node, "hostname", start_.host);
-      set(found.node, "timestamp", start_.time.substr(0, start_.time.find('Z')));
+      found.node = root.append_child("testsuite");
+      set(found.node, "name", prefix + name);
+      set(found.node, "hostname", run.start.host);
+      set(found.node, "timestamp", run.start.time.substr(0, run.start.time.find('Z')));
     }
     return found;
-  }
-
-  void handle(const StartEvent& start) { start_ = start; }
-  void handle(const SampleEvent&) {}
-
-  void handle(const ProblemEvent& problem) { problems_ += problem.message + "\n"; }
-
-  void handle(const DeviceEvent& device) {
-    pugi::xml_node properties = group(device.device).node.append_child("properties");
-    NamedValues values = device.facts;
-    values["seed"] = std::to_string(start_.seed);
-    for (const auto& [name, value] : values) {
-      const pugi::xml_node property = properties.append_child("property");
-      set(property, "name", name);
-      set(property, "value", value);
-    }
-  }
-
-  void handle(const CheckEvent& check) {
+  };
+  for (const auto& [device, counts] : run.tally.devices())
+    add_properties(group(device.device).node, device.facts, run.start.seed);
+  for (const CheckEvent& check : run.checks) {
     Group& device = group(check.device);
     device.seconds += check.seconds;
-    pugi::xml_node test = device.node.append_child("testcase");
-    const size_t slash = check.id.find('/');
-    // The device is in the class name, because some readers merge cases whose two names are the same.
-    set(test, "classname", check.device + "." + check.id.substr(0, slash));
-    set(test, "name", check.id);
-    set(test, "time", seconds(check.seconds));
-    set(test, "file", check.file);
-    test.append_attribute("line") = check.line;
-
-    const Outcome& outcome = check.outcome;
-    if (is_trouble(check)) {
-      const bool skipped = outcome.status == Status::skip;
-      add_detail(test, outcome.status == Status::fail ? "failure" : "error",
-                 skipped ? "required_skipped" : name_of(outcome.cause),
-                 fmt::format("{}{}\nrepeat: {}", skipped ? "required, and skipped: " : "", outcome.message,
-                             check.repeat));
-    } else if (outcome.status == Status::compiled) {
-      add_detail(test, "skipped", {}, "compiled, and not run");
-    } else if (outcome.status != Status::pass) {
-      add_detail(test, "skipped", {},
-                 (outcome.status == Status::xfail ? "known failure: " : "") + outcome.message);
-    }
-    if (!check.output.empty()) test.append_child("system-out").text() = printable(check.output).c_str();
+    add_case(device.node, prefix + check.device, check);
   }
-
-  void handle(const EndEvent& end) {
-    // A reader looks only at the cases, so a run that is no pass must not leave them all green.
-    if (end.verdict == Verdict::interrupted ||
-        (end.verdict == Verdict::inconclusive && end.doubt != Doubt::error)) {
-      pugi::xml_node test = group("gpuvet").node.append_child("testcase");
-      set(test, "classname", "gpuvet");
-      set(test, "name", "verdict");
-      add_detail(test, "error", name_of(end.verdict), end.message + "\n" + problems_);
-    }
-    for (auto& [name, device] : groups_) {
-      add_totals(device.node);
-      set(device.node, "time", seconds(device.seconds));
-    }
-    add_totals(root_);
-    set(root_, "time", seconds(end.seconds));
-    document_.save(writer_, "  ");
+  if (needs_a_verdict_case(run)) {
+    pugi::xml_node test = group("gpuvet").node.append_child("testcase");
+    set(test, "classname", prefix + "gpuvet");
+    set(test, "name", "verdict");
+    std::string text = run.end.message + "\n";
+    for (const ProblemEvent& problem : run.problems) text += problem.message + "\n";
+    add_detail(test, "error", name_of(run.end.verdict), text);
   }
+  for (auto& [name, device] : groups) {
+    add_totals(device.node);
+    set(device.node, "time", seconds(device.seconds));
+  }
+}
 
-  FileWriter writer_;
-  pugi::xml_document document_;
-  pugi::xml_node root_;
-  std::map<std::string, Group> groups_;
-  StartEvent start_;
-  std::string problems_;
-};
+std::string render(Runs runs) {
+  if (!runs.back().ended) return "";
+  pugi::xml_document document;
+  const pugi::xml_node root = document.append_child("testsuites");
+  set(root, "name", "gpuvet");
+  size_t number = 0;
+  for (const RunRecord& run : runs)
+    add_run(root, run, runs.size() == 1 ? "" : fmt::format("{}#{}.", run.start.host, ++number));
+  add_totals(root);
+  set(root, "time", seconds(overall_verdict(runs).seconds));
+  std::ostringstream text;
+  document.save(text, "  ");
+  return std::move(text).str();
+}
 
 }  // namespace
 
-std::unique_ptr<Reporter> open_junit(const std::string& path) { return std::make_unique<Junit>(path); }
+std::unique_ptr<Reporter> open_junit(const std::string& path) { return open_document(path, render); }
 
 }  // namespace gpuvet

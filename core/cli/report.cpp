@@ -1,0 +1,101 @@
+// gpuvet report
+#include "core/report/report.hpp"
+
+#include <fmt/core.h>
+
+#include <boost/algorithm/string/case_conv.hpp>
+#include <csignal>
+
+#include "core/base/text.hpp"
+#include "core/cli/commands.hpp"
+#include "core/cli/outputs.hpp"
+#include "core/report/reader.hpp"
+#include "core/report/record.hpp"
+#include "core/suite/selection.hpp"
+
+namespace gpuvet {
+namespace {
+
+// Unlike a run's, an output that is lost changes nothing in the others: they tell of runs that are over.
+class Outputs {
+ public:
+  explicit Outputs(const Options& options) {
+    for (const Output& output : all_outputs()) {
+      if (const auto path = options.outputs.find(output.option); path != options.outputs.end())
+        guard(open_.emplace_back(), [&](auto& opened) { opened = output.open(path->second); });
+    }
+  }
+
+  template <class Action>
+  void each(const Action& action) {
+    for (auto& output : open_) {
+      if (output) guard(output, action);
+    }
+  }
+
+  bool lost_one() const { return lost_one_; }
+
+ private:
+  template <class Action>
+  void guard(std::unique_ptr<Reporter>& output, const Action& action) {
+    try {
+      action(output);
+    } catch (const std::system_error& error) {
+      fmt::print(stderr, "gpuvet: {}\n", printable(error.what()));
+      output = nullptr;
+      lost_one_ = true;
+    }
+  }
+
+  std::vector<std::unique_ptr<Reporter>> open_;
+  bool lost_one_ = false;
+};
+
+std::string verdict_line(const EndEvent& end) {
+  return boost::to_upper_copy(std::string(name_of(end.verdict)), std::locale::classic()) +
+         (end.message.empty() ? "" : ": " + end.message);
+}
+
+}  // namespace
+
+int report_command(const Options& options) {
+  check_output_paths(options, options.paths);
+  if (options.paths.size() > 1 && options.outputs.contains("--results"))
+    throw UsageError("a results file holds one run, so --results takes one input");
+  std::signal(SIGPIPE, SIG_IGN);
+  Outputs outputs(options);
+  const bool in_full = options.outputs.empty() || options.verbose || options.quiet;
+  std::vector<EndEvent> ends;
+  std::string summary;
+  bool failures = false;
+  for (const std::string& path : options.paths) {
+    const std::unique_ptr<Reporter> console = in_full ? open_console_for(options) : nullptr;
+    const auto send = [&](const RunEvent& event) {
+      outputs.each([&](auto& output) { output->add(event); });
+      const auto* start = std::get_if<StartEvent>(&event);
+      if (console && !(start && start->host.empty())) console->add(event);
+      const auto* check = std::get_if<CheckEvent>(&event);
+      failures = failures || (check && check->outcome.status == Status::fail);
+    };
+    const Reading reading = read_results(path, [&](const RunEvent& event) {
+      if (!std::holds_alternative<EndEvent>(event)) send(event);
+    });
+    // The verdict of a run with a failure has no cause, and the flaw must not get lost behind it.
+    if (reading.integrity != Integrity::whole && reading.end.verdict == Verdict::fail)
+      send(ProblemEvent{reading.flaw,
+                        reading.integrity == Integrity::unfinished ? Doubt::unfinished : Doubt::unreadable});
+    send(ends.emplace_back(reading.end));
+    if (console) console->flush({});
+    summary += fmt::format("{}  {}\n", path, verdict_line(reading.end));
+  }
+  outputs.each([](auto& output) { output->flush({}); });
+
+  const EndEvent all = overall_verdict(ends);
+  if (ends.size() > 1) summary = (in_full ? "\n" : "") + summary + verdict_line(all) + "\n";
+  if (ends.size() > 1 || !in_full)
+    std::fputs(printable(summary).c_str(), has_standard_output(options) ? stderr : stdout);
+  if (failures || all.verdict == Verdict::fail) return exit_fail;
+  return all.verdict == Verdict::pass && !outputs.lost_one() ? exit_pass : exit_inconclusive;
+}
+
+}  // namespace gpuvet

@@ -1,0 +1,115 @@
+#include "core/report/csv.hpp"
+
+#include <fmt/format.h>
+
+#include <boost/algorithm/string/replace.hpp>
+#include <cmath>
+
+#include "core/base/text.hpp"
+#include "core/report/document.hpp"
+
+namespace gpuvet {
+namespace {
+
+constexpr std::string_view heading =
+    "host,time,verdict,row,device,case,status,cause,name,value,unit,min,max,limit_source,method,message,"
+    "advice\r\n";
+
+std::string text_cell(std::string_view text) {
+  std::string cell = printable(text);
+  // A spreadsheet would run it as a formula, even in quotes.
+  const size_t first = cell.find_first_not_of(" \t\n");
+  if (cell.starts_with('\t') ||
+      (first != std::string::npos && std::string_view("=+-@").find(cell[first]) != std::string_view::npos))
+    cell.insert(0, "'");
+  if (cell.find_first_of(",;\"\t\n") == std::string::npos) return cell;
+  return '"' + boost::replace_all_copy(cell, "\"", "\"\"") + '"';
+}
+
+std::string number_cell(double value) { return std::isfinite(value) ? fmt::format("{}", value) : ""; }
+
+struct Row {
+  std::string_view kind;
+  std::string_view device;
+  std::string_view id;
+  std::string_view status;
+  std::string_view cause;
+  std::string_view name;
+  std::string value;  // as a cell
+  std::string_view unit;
+  Limit limit;
+  std::string_view method;
+  std::string_view message;
+  std::string_view advice;
+};
+
+void add_run(std::string& csv, const RunRecord& run) {
+  // On every row, so that no selection of rows can look like a run that passed.
+  const std::string of_run =
+      fmt::format("{},{},{}", text_cell(run.start.host), text_cell(run.start.time), name_of(run.end.verdict));
+  const auto add = [&](const Row& row) {
+    csv += fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}\r\n", of_run, row.kind,
+                       text_cell(row.device), text_cell(row.id), row.status, row.cause, text_cell(row.name),
+                       row.value, text_cell(row.unit), number_cell(row.limit.min), number_cell(row.limit.max),
+                       text_cell(row.limit.source), text_cell(row.method), text_cell(row.message),
+                       text_cell(row.advice));
+  };
+  add({.kind = "run",
+       .status = name_of(run.end.verdict),
+       .cause = name_of(run.end.doubt),
+       .name = "seconds",
+       .value = number_cell(run.end.seconds),
+       .unit = "s",
+       .message = run.end.message});
+  for (const ProblemEvent& problem : run.problems)
+    add({.kind = "problem", .cause = name_of(problem.doubt), .message = problem.message});
+  for (const DeviceTally& tally : run.tally.devices()) {
+    for (const auto& [name, value] : tally.device.facts)
+      add({.kind = "fact", .device = tally.device.device, .name = name, .value = text_cell(value)});
+  }
+  for (const CheckEvent& check : run.checks) {
+    const Outcome& outcome = check.outcome;
+    add({.kind = "case",
+         .device = check.device,
+         .id = check.id,
+         .status = name_of(outcome.status),
+         .cause = name_of(outcome.cause),
+         .name = "seconds",
+         .value = number_cell(check.seconds),
+         .unit = "s",
+         .message = outcome.message,
+         .advice = outcome.advice});
+    for (const Metric& metric : outcome.metrics) {
+      add({.kind = "metric",
+           .device = check.device,
+           .id = check.id,
+           .status = name_of(outcome.status),
+           .name = metric.name,
+           .value = number_cell(metric.value),
+           .unit = metric.unit,
+           .limit = metric.limit,
+           .method = metric.method});
+    }
+  }
+  for (const auto& [device, history] : run.histories) {
+    for (const auto& [name, trace] : history.traces) {
+      add({.kind = "reading",
+           .device = device,
+           .name = name,
+           .value = number_cell(trace.mean()),
+           .limit = {trace.lowest(), trace.highest()}});
+    }
+  }
+}
+
+std::string render(Runs runs) {
+  std::string csv(heading);
+  for (const RunRecord& run : runs) add_run(csv, run);
+  return csv;
+}
+
+}  // namespace
+
+std::unique_ptr<Reporter> open_csv(const std::string& path) { return open_document(path, render); }
+
+}  // namespace gpuvet

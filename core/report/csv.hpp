@@ -1,0 +1,13 @@
+// CSV: a row for each run, problem, fact, case, metric and reading.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "core/report/events.hpp"
+
+namespace gpuvet {
+
+std::unique_ptr<Reporter> open_csv(const std::string& path);
+
+}  // namespace gpuvet

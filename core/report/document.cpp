@@ -1,0 +1,51 @@
+#include "core/report/document.hpp"
+
+#include "core/base/files.hpp"
+#include "core/base/replace.hpp"
+
+namespace gpuvet {
+namespace {
+
+class Document : public Reporter {
+ public:
+  Document(const std::string& path, std::string (*render)(Runs), Writing writing)
+      : path_(path), render_(render), writing_(writing) {
+    if (is_stream(path)) stream_ = open_output(path);
+  }
+
+  void add(const RunEvent& event) override {
+    const bool first = runs_.empty();
+    record(runs_, event);
+    if (first && stream_.get() < 0) write();
+  }
+
+  void flush(std::string_view) override {
+    if (!runs_.empty() && runs_.back().ended) write();
+  }
+
+ private:
+  void write() const {
+    const std::string text = render_(runs_);
+    if (stream_.get() >= 0)
+      write_all(stream_.get(), text, path_);
+    else if (writing_ == Writing::atomically)
+      replace_file(path_, text);
+    else
+      write_all(open_to_write(path_).get(), text, path_);
+  }
+
+  std::string path_;
+  std::string (*render_)(Runs);
+  Writing writing_;
+  Descriptor stream_;
+  std::vector<RunRecord> runs_;
+};
+
+}  // namespace
+
+std::unique_ptr<Reporter> open_document(const std::string& path, std::string (*render)(Runs),
+                                        Writing writing) {
+  return std::make_unique<Document>(path, render, writing);
+}
+
+}  // namespace gpuvet

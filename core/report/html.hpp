@@ -1,0 +1,13 @@
+// One self-contained page, which prints as a certificate.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "core/report/events.hpp"
+
+namespace gpuvet {
+
+std::unique_ptr<Reporter> open_html(const std::string& path);
+
+}  // namespace gpuvet

@@ -1,0 +1,39 @@
+#include "core/report/html_parts.hpp"
+
+#include <fmt/format.h>
+
+#include "core/report/page.hpp"
+
+namespace gpuvet {
+
+DeviceNumbers::DeviceNumbers(const RunRecord& run, size_t first) {
+  const auto add = [&](const std::string& device) {
+    if (numbers_.try_emplace(device, first + names_.size()).second) names_.push_back(device);
+  };
+  for (const DeviceTally& tally : run.tally.devices()) add(tally.device.device);
+  for (const CheckEvent& check : run.checks) add(check.device);
+  for (const auto& [device, history] : run.histories) add(device);
+}
+
+std::string DeviceNumbers::filterable(Status status, std::span<const std::string> devices) const {
+  std::string attributes = fmt::format("data-status=\"{}\" data-devices=\"", name_of(status));
+  for (const std::string& device : devices) attributes += fmt::format("{} ", of(device));
+  attributes.back() = '"';
+  return attributes;
+}
+
+std::string DeviceNumbers::list(std::span<const std::string> devices) const {
+  return devices.size() > 2 && devices.size() == names_.size()
+             ? fmt::format("all {} devices", devices.size())
+             : escape_html(fmt::format("{}", fmt::join(devices, ", ")));
+}
+
+std::string html_badge(std::string_view word) {
+  return fmt::format(R"(<span class="badge {0}">{0}</span>)", word);
+}
+
+std::string html_next_step(std::string_view step) {
+  return step.empty() ? "" : fmt::format(R"(<p class="next"><b>Next step</b> {}</p>)", escape_html(step));
+}
+
+}  // namespace gpuvet

@@ -1,0 +1,192 @@
+#include "core/report/markdown.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
+
+#include "core/base/text.hpp"
+#include "core/report/document.hpp"
+#include "core/report/wording.hpp"
+
+namespace gpuvet {
+namespace {
+
+// A CI job's summary may hold 1 MiB.
+constexpr size_t most_failures = 50;
+constexpr size_t most_rows = 1000;
+constexpr size_t most_ids = 20;
+constexpr size_t longest_log = 4000;
+
+// For the middle of a line, or a table's cell.
+std::string escape(std::string_view raw) {
+  const std::string text = printable(raw);
+  const auto alphanumeric = [&](size_t at) {
+    return at < text.size() && std::isalnum(text[at], std::locale::classic());
+  };
+  std::string escaped;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c == '\n' || c == '\t') {
+      escaped += ' ';
+    } else if (c == '<' || c == '>' || c == '&') {
+      escaped += c == '<' ? "&lt;" : c == '>' ? "&gt;" : "&amp;";
+    } else if (c == '@') {
+      // No backslash keeps it from making a link or calling on somebody.
+      const size_t count = std::min(text.find_first_not_of('@', at), text.size()) - at;
+      escaped += "<code>" + text.substr(at, count) + "</code>";
+      at += count - 1;
+    } else {
+      const bool markup = std::string_view("\\`*[]|~$#").find(c) != std::string_view::npos ||
+                          (c == '_' && !(alphanumeric(at - 1) && alphanumeric(at + 1)));
+      const bool link = (c == ':' && text[at + 1] == '/') || (c == '.' && escaped.ends_with("www"));
+      if (markup || link) escaped += '\\';
+      escaped += c;
+    }
+  }
+  return escaped;
+}
+
+std::string fenced(std::string_view raw) {
+  const std::string text = printable(clip(raw, longest_log));
+  std::string fence = "```";
+  while (text.find(fence) != std::string::npos) fence += fence;
+  return fmt::format("{0}text\n{1}\n{0}\n\n", fence, text);
+}
+
+std::string capitals(std::string_view word) {
+  return boost::to_upper_copy(std::string(word), std::locale::classic());
+}
+
+std::string and_more(size_t count, size_t shown) {
+  return count <= shown ? "" : fmt::format("And {} more, which the HTML report shows.\n\n", count - shown);
+}
+
+using Cells = std::vector<std::string>;
+
+std::string table(const Cells& heading, const std::vector<Cells>& rows) {
+  std::string text;
+  const auto add = [&](const Cells& cells) {
+    for (const std::string& cell : cells) text += "| " + escape(cell) + " ";
+    text += "|\n";
+  };
+  add(heading);
+  add(Cells(heading.size(), "---"));
+  for (size_t row = 0; row < std::min(rows.size(), most_rows); ++row) add(rows[row]);
+  return text + "\n" + and_more(rows.size(), most_rows);
+}
+
+std::string section(std::string_view level, std::string_view title, const std::string& body) {
+  return body.empty() ? "" : fmt::format("{}# {}\n\n{}", level, title, body);
+}
+
+std::string advice(std::string_view step) {
+  return step.empty() ? "" : "**Next step:** " + escape(step) + "\n\n";
+}
+
+std::string troubles(const RunRecord& run, std::string_view level) {
+  std::string text;
+  for (const ProblemEvent& problem : run.problems)
+    text += fmt::format("**{}:**\n\n{}", problem.doubt == Doubt::none ? "Warning" : "Problem",
+                        fenced(problem.message));
+  size_t count = 0;
+  for (const bool failures : {true, false}) {
+    for (const CheckEvent& check : run.checks) {
+      const Outcome& outcome = check.outcome;
+      if (!is_trouble(check) || (outcome.status == Status::fail) != failures || ++count > most_failures)
+        continue;
+      text += fmt::format("{}## {} {} on {} ({})\n\n{}", level, capitals(name_of(outcome.status)),
+                          escape(check.id), escape(check.device),
+                          outcome.status == Status::skip ? "required" : name_of(outcome.cause),
+                          fenced(outcome.message));
+      if (!check.output.empty()) text += "Output:\n\n" + fenced(check.output);
+      text += advice(next_step(check));
+      if (!check.repeat.empty()) text += "To repeat it:\n\n" + fenced(check.repeat);
+    }
+  }
+  return text + and_more(count, most_failures);
+}
+
+std::string devices(const RunRecord& run) {
+  const auto [common, own] = identity_of(run);
+  if (own.empty()) return "";
+  Cells heading = {"Device", "Cases"};
+  for (const auto& [label, value] : own.front()) heading.emplace_back(label);
+  std::vector<Cells> rows;
+  for (const auto& [device, counts] : run.tally.devices()) {
+    Cells row = {device.device, counts_text(counts, device.cases)};
+    for (const auto& [label, value] : own[rows.size()]) row.push_back(value);
+    rows.push_back(std::move(row));
+  }
+  std::string text = table(heading, rows);
+  for (const auto& [label, value] : common) text += fmt::format("- {}: {}\n", label, escape(value));
+  return common.empty() ? text : text + "\n";
+}
+
+std::string measurements(const RunRecord& run) {
+  std::vector<Cells> rows;
+  for (const CheckEvent& check : run.checks) {
+    for (const Metric& metric : check.outcome.metrics) {
+      if (!is_measurement(metric)) continue;
+      rows.push_back({check.id, metric.name, check.device, value_text(metric), limit_text(metric),
+                      !has_limit(metric)                  ? ""
+                      : metric.limit.admits(metric.value) ? "met"
+                                                          : "MISSED",
+                      metric.limit.source});
+    }
+  }
+  std::ranges::stable_sort(rows, {}, [](const Cells& row) { return std::tie(row[0], row[1], row[2]); });
+  return rows.empty()
+             ? ""
+             : table({"Case", "Metric", "Device", "Measured", "Limit", "Result", "Source of the limit"},
+                     rows);
+}
+
+std::string left_out(const RunRecord& run) {
+  std::vector<Cells> rows;
+  for (const auto& [status, reason, ids, on] : omissions(run)) {
+    const size_t shown = std::min(ids.size(), most_ids);
+    rows.push_back({std::string(name_of(status)), clip(reason, 300),
+                    fmt::format("{}{}", fmt::join(std::span(ids).first(shown), ", "),
+                                shown == ids.size() ? "" : fmt::format(", and {} more", ids.size() - shown)),
+                    fmt::format("{}", fmt::join(on, ", "))});
+  }
+  return rows.empty() ? "" : table({"Status", "Why", "Cases", "Devices"}, rows);
+}
+
+std::string of_run(const RunRecord& run, std::string_view level) {
+  std::string text =
+      fmt::format("{} {}: {}\n\n**Why:** {}\n\n{}", level, capitals(name_of(run.end.verdict)),
+                  escape(host_text(run.start)), escape(reason_text(run)), advice(next_step(run.end)));
+  if (!run.start.version.empty()) {
+    text += escape(fmt::format("{}. Started {}{}, with gpuvet {} and seed {}.", purpose_text(run.start),
+                               time_text(run.start),
+                               run.end.seconds > 0 ? ", took " + span_text(run.end.seconds) : "",
+                               run.start.version, run.start.seed)) +
+            "\n\n";
+  }
+  if (!run.start.arguments.empty()) text += fenced(command_text(run.start));
+  return text + section(level, "Failures and problems", troubles(run, level)) +
+         section(level, "Devices", devices(run)) + section(level, "Measurements", measurements(run)) +
+         section(level, "Skipped, and known failures", left_out(run));
+}
+
+std::string render(Runs runs) {
+  if (runs.size() == 1) return of_run(runs.front(), "#");
+  std::vector<Cells> rows;
+  std::string parts;
+  for (const RunRecord& run : runs) {
+    rows.push_back(
+        {host_text(run.start), time_text(run.start), capitals(name_of(run.end.verdict)), reason_text(run)});
+    parts += of_run(run, "##");
+  }
+  const EndEvent all = overall_verdict(runs);
+  return fmt::format("# {}: {}\n\n{}{}", capitals(name_of(all.verdict)), all.message,
+                     table({"Host", "Started", "Verdict", "Why"}, rows), parts);
+}
+
+}  // namespace
+
+std::unique_ptr<Reporter> open_markdown(const std::string& path) { return open_document(path, render); }
+
+}  // namespace gpuvet

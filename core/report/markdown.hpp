@@ -1,0 +1,13 @@
+// Markdown, as GitHub and GitLab show it: a summary for a ticket or a CI job.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "core/report/events.hpp"
+
+namespace gpuvet {
+
+std::unique_ptr<Reporter> open_markdown(const std::string& path);
+
+}  // namespace gpuvet

@@ -1,0 +1,13 @@
+// The Open Compute Project's test and validation output, version 2.0, written as the run goes.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "core/report/events.hpp"
+
+namespace gpuvet {
+
+std::unique_ptr<Reporter> open_ocp(const std::string& path);
+
+}  // namespace gpuvet

@@ -1,0 +1,13 @@
+// Prometheus's text format, for the node exporter's textfile collector.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "core/report/events.hpp"
+
+namespace gpuvet {
+
+std::unique_ptr<Reporter> open_prometheus(const std::string& path);
+
+}  // namespace gpuvet

@@ -1,0 +1,239 @@
+#include "core/report/wording.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "core/base/text.hpp"
+
+namespace gpuvet {
+namespace {
+
+// Enough to tell the value from each end of its limit.
+int digits_for(const Metric& metric) {
+  int digits = 4;
+  for (const double bound : {metric.limit.min, metric.limit.max}) {
+    if (!std::isfinite(bound) || bound == metric.value) continue;
+    while (digits < 17 && figure_text(bound, digits) == figure_text(metric.value, digits)) ++digits;
+  }
+  return digits;
+}
+
+std::string with_unit(const std::string& figure, const Metric& metric) {
+  return metric.unit.empty() ? figure : figure + " " + metric.unit;
+}
+
+std::string fact_with(const DeviceEvent& device, const std::string& name, double scale, const char* unit) {
+  const std::string text(fact_of(device, name));
+  return text.empty() ? "" : fmt::format("{} {}", figure_text(std::atof(text.c_str()) * scale, 3), unit);
+}
+
+Labelled particulars(const DeviceEvent& device) {
+  const auto fact = [&](const char* name) { return std::string(fact_of(device, name)); };
+  const auto joined = [&](const char* before, const char* first, const char* between, const char* second) {
+    return fact(first).empty() ? ""
+                               : before + fact(first) + (fact(second).empty() ? "" : between + fact(second));
+  };
+  const std::string ecc = fact("ecc_enabled");
+  return {{"Model", fact("device_name")},
+          {"Serial number", fact("serial")},
+          {"UUID", fact("uuid")},
+          {"PCI address", fact("pci_address")},
+          {"Firmware", fact("firmware")},
+          {"Kernel driver", fact("kernel_driver")},
+          {"Driver API", fact("driver_version").empty() ? "" : joined("", "backend", " ", "driver_version")},
+          {"Compiler", joined("", "compiler", " ", "compiler_version")},
+          {"Architecture", fact("arch")},
+          {"Multiprocessors", fact("multiprocessors")},
+          {"Memory", fact_with(device, "memory_bytes", 0x1p-30, "GiB")},
+          {"ECC", ecc.empty()  ? ""
+                  : ecc == "0" ? "off"
+                               : "on"},
+          {"Best link", joined("PCIe ", "max_link_generation", " x", "max_link_width")},
+          {"Power limit", fact_with(device, "power_limit_watts", 1, "W")}};
+}
+
+}  // namespace
+
+std::string host_text(const StartEvent& start) { return start.host.empty() ? "Unknown host" : start.host; }
+
+std::string purpose_text(const StartEvent& start) {
+  if (start.command == "qualify")
+    return "GPU qualification" + (start.level.empty() ? "" : ", level " + start.level);
+  if (start.command == "selftest") return "Self-test with planted faults";
+  return start.command == "compile" ? "Compilation, with nothing run" : "GPU test run";
+}
+
+std::string time_text(const StartEvent& start) {
+  const std::string& time = start.time;
+  return time.size() == 20 && time.ends_with('Z')
+             ? fmt::format("{} {} UTC", time.substr(0, 10), time.substr(11, 8))
+             : time;
+}
+
+std::string span_text(double seconds) {
+  if (seconds < 0.9995) return figure_text(seconds * 1e3, 2) + " ms";
+  if (seconds < 59.95) return fmt::format("{:.1f} s", seconds);
+  const bool hours = seconds >= 3599.5;
+  const double small = std::round(hours ? seconds / 60 : seconds);
+  return fmt::format("{:.0f} {} {:02.0f} {}", std::floor(small / 60), hours ? "h" : "min",
+                     std::fmod(small, 60), hours ? "min" : "s");
+}
+
+std::string command_text(const StartEvent& start) {
+  std::vector<std::string> words(start.arguments.size());
+  std::ranges::transform(start.arguments, words.begin(), shell_quote);
+  return fmt::format("{}", fmt::join(words, " "));
+}
+
+std::string reason_text(const RunRecord& run) {
+  if (run.end.verdict != Verdict::pass) return run.end.message;
+  return fmt::format("{} {}", counts_text(run.tally.counts(), 0),
+                     run.start.command == "compile" ? "for " + counted(run.tally.devices().size(), "target")
+                                                    : "on " + counted(run.tally.devices().size(), "device"));
+}
+
+std::string counts_text(const Counts& counts, size_t planned) {
+  constexpr std::string_view words[] = {"passed",  "failed",          "not judged",
+                                        "skipped", "failed as known", "only compiled"};
+  std::vector<std::string> parts;
+  for (size_t status = 0; status < std::size(words); ++status) {
+    if (const size_t count = counts[static_cast<Status>(status)]; count != 0)
+      parts.push_back(fmt::format("{} {}", count, words[status]));
+  }
+  if (planned > counts.total()) parts.push_back(fmt::format("{} not reached", planned - counts.total()));
+  return parts.empty() ? "nothing ran" : fmt::format("{}", fmt::join(parts, ", "));
+}
+
+bool has_limit(const Metric& metric) {
+  return std::isfinite(metric.limit.min) || std::isfinite(metric.limit.max);
+}
+
+bool is_measurement(const Metric& metric) { return has_limit(metric) || metric.better != Better::neither; }
+
+std::string figure_text(double value, int digits) {
+  const double size = std::fabs(value);
+  if (size < 999.5 || !(size < 1e15))
+    return fmt::format("{:.{}g}", value, std::max(digits, size < 99 ? 1 : 3));
+  std::string text =
+      fmt::format("{:.{}f}", size, std::max(0, digits - 1 - static_cast<int>(std::log10(size))));
+  for (size_t end = std::min(text.find('.'), text.size()); end > 3; end -= 3) text.insert(end - 3, ",");
+  return value < 0 ? "-" + text : text;
+}
+
+std::string value_text(const Metric& metric) {
+  return with_unit(figure_text(metric.value, digits_for(metric)), metric);
+}
+
+std::string limit_text(const Metric& metric) {
+  if (!has_limit(metric)) return "";
+  const Limit& limit = metric.limit;
+  const int digits = digits_for(metric);
+  const std::string low = figure_text(limit.min, digits);
+  const std::string high = figure_text(limit.max, digits);
+  return with_unit(!std::isfinite(limit.max)   ? "≥ " + low
+                   : !std::isfinite(limit.min) ? "≤ " + high
+                   : limit.min == limit.max    ? "= " + low
+                                               : low + " to " + high,
+                   metric);
+}
+
+std::string_view next_step(const CheckEvent& check) {
+  if (!check.outcome.advice.empty()) return check.outcome.advice;
+  if (check.outcome.status == Status::skip)
+    return "This case is required. Supply what it lacks, and run it again.";
+  switch (check.outcome.cause) {
+    case Cause::expectation:
+    case Cause::overrun:
+      return "Repeat the case here and on another device. A failure that stays with this device points at "
+             "the "
+             "hardware; one that follows the case points at the driver, the compiler or the kernel.";
+    case Cause::fault:
+    case Cause::crash:
+    case Cause::timeout:
+    case Cause::device:
+      return "Look in the kernel's log (dmesg) for the driver's messages from this time, make sure that "
+             "nothing "
+             "else is using the device, and repeat the case.";
+    case Cause::compile:
+    case Cause::compiler:
+      return "See which compiler `gpuvet devices` finds, and whether it supports this target and these "
+             "options.";
+    case Cause::unexpected_pass:
+      return "The known failure is gone. Remove or narrow the check's xfail.";
+    case Cause::refused:
+    case Cause::control:
+    case Cause::suite:
+      return "Hold the check against the device's facts (`gpuvet devices`): it may not fit this device.";
+    default:
+      return "";
+  }
+}
+
+std::string_view next_step(const EndEvent& end) {
+  if (end.verdict == Verdict::interrupted) return "Run it again, to the end.";
+  switch (end.doubt) {
+    case Doubt::unfinished:
+      return "If the run is over, find out what stopped it: a node that dies under load is a finding.";
+    case Doubt::unreadable:
+      return "Copy the results file again, read it with the gpuvet that wrote it, or run again.";
+    case Doubt::busy:
+      return "Run it again when nothing else is using the device.";
+    case Doubt::no_device:
+    case Doubt::plugin:
+      return "`gpuvet devices` says what each backend finds and lacks.";
+    default:
+      return "";
+  }
+}
+
+Identity identity_of(const RunRecord& run) {
+  std::vector<Labelled> all;
+  for (const DeviceTally& tally : run.tally.devices()) all.push_back(particulars(tally.device));
+  Identity identity{.own = std::vector<Labelled>(all.size())};
+  for (size_t entry = 0; !all.empty() && entry < all.front().size(); ++entry) {
+    const auto shown = [&](const Labelled& device) {
+      return std::pair(device[entry].first,
+                       device[entry].second.empty() ? "unavailable" : device[entry].second);
+    };
+    const auto& first = all.front()[entry];
+    // A certificate says so when it cannot identify the board.
+    const bool expected =
+        run.start.command == "qualify" && (first.first == "Serial number" || first.first == "Firmware");
+    if (std::ranges::any_of(all, [&](const Labelled& device) { return device[entry] != first; })) {
+      for (size_t device = 0; device < all.size(); ++device)
+        identity.own[device].emplace_back(shown(all[device]));
+    } else if (expected || !first.second.empty()) {
+      identity.common.emplace_back(shown(all.front()));
+    }
+  }
+  return identity;
+}
+
+std::vector<Omission> omissions(const RunRecord& run) {
+  // First the devices of each case, so that no row names a case for a device that did run it.
+  std::map<std::tuple<Status, std::string_view, std::string_view>, std::set<std::string>> cases;
+  for (const CheckEvent& check : run.checks) {
+    const Outcome& outcome = check.outcome;
+    if (outcome.status != Status::pass && !is_trouble(check))
+      cases[{outcome.status, std::string_view(outcome.message).substr(0, outcome.message.find('\n')),
+             check.id}]
+          .insert(check.device);
+  }
+  std::vector<Omission> all;
+  for (const auto& [key, named] : cases) {
+    const auto& [status, message, id] = key;
+    const std::string reason(status == Status::compiled && message.empty() ? "compiled, and not run"
+                                                                           : message);
+    const std::vector<std::string> devices(named.begin(), named.end());
+    if (all.empty() || all.back().status != status || all.back().reason != reason ||
+        all.back().devices != devices)
+      all.push_back({status, reason, {}, devices});
+    all.back().ids.emplace_back(id);
+  }
+  return all;
+}
+
+}  // namespace gpuvet

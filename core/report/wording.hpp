@@ -1,0 +1,59 @@
+// How the reports for people put things. All of it is plain text, which each report escapes in its own way.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/report/record.hpp"
+
+namespace gpuvet {
+
+using Labelled = std::vector<std::pair<std::string_view, std::string>>;
+
+// "node7", or the like for a file that does not say.
+std::string host_text(const StartEvent& start);
+// "GPU qualification, level quick"
+std::string purpose_text(const StartEvent& start);
+// "2027-01-02 09:30:00 UTC"
+std::string time_text(const StartEvent& start);
+// "0.41 ms", "9.2 s", "2 h 05 min"
+std::string span_text(double seconds);
+std::string command_text(const StartEvent& start);
+
+// What a verdict rests on: "1 case failed", "48 cases passed on 8 devices".
+std::string reason_text(const RunRecord& run);
+// "48 passed, 2 skipped, 3 not reached"
+std::string counts_text(const Counts& counts, size_t planned);
+
+// Whether it has a limit, or is a measure of performance.
+bool is_measurement(const Metric& metric);
+bool has_limit(const Metric& metric);
+// "1,980", "0.004127": at least so many significant digits.
+std::string figure_text(double value, int digits = 4);
+// With its unit, and with enough digits to tell it from its limit.
+std::string value_text(const Metric& metric);
+// "≥ 2,011 GB/s", or nothing.
+std::string limit_text(const Metric& metric);
+
+// The check's own advice, or else what suits the cause. Nothing where there is nothing useful to say.
+std::string_view next_step(const CheckEvent& check);
+std::string_view next_step(const EndEvent& end);
+
+// Model, serial number and so on. What only some devices report is "unavailable" for the others.
+struct Identity {
+  Labelled common;
+  std::vector<Labelled> own;  // for each device, with the same labels
+};
+Identity identity_of(const RunRecord& run);
+
+// The cases that a pass says nothing about: skipped, failed as known, or only compiled.
+struct Omission {
+  Status status;
+  std::string reason;
+  std::vector<std::string> ids;
+  std::vector<std::string> devices;
+};
+std::vector<Omission> omissions(const RunRecord& run);
+
+}  // namespace gpuvet
