@@ -110,6 +110,7 @@ bool hold_to_limits(Outcome& outcome, std::span<const LimitRule> stated,
   if (!misses.empty()) {
     outcome.status = Status::fail;
     outcome.cause = Cause::expectation;
+    add_line(misses, outcome.message);  // it may say which part was slow
     outcome.message = std::move(misses);
     outcome.advice = std::move(advice);
     return true;

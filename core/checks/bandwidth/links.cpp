@@ -34,6 +34,7 @@ struct Rates {
   Metric out;
   Metric back;
   Metric both;
+  bool direct = true;  // not staged through the host
 };
 
 class Link {
@@ -47,41 +48,53 @@ class Link {
 
   // The names are those of the metrics.
   Rates measure(double seconds, const std::string& out_name, const std::string& back_name) {
-    const Stream& stream = meter_.stream;
+    refill(full_);
+    send(meter_.stream, full_);
     Samples out;
     Samples back;
-    Samples both;
     repeat_for(seconds * 0.6, [&] {
-      refill(0);
-      stream.record(start_);
-      send(stream, 0);
-      stream.record(sent_);
-      fetch(0);
-      verify(0);
+      exchange(meter_.stream);
       out.push_back(rate(bytes_, start_, sent_));
       back.push_back(rate(bytes_, sent_, fetched_));
     });
-    // One buffer comes back while the other goes out.
-    size_t full = 0;
+    Rates rates{summary(out_name, out, "GB/s", Better::higher),
+                summary(back_name, back, "GB/s", Better::higher)};
+    Samples both;
     repeat_for(seconds * 0.4, [&] {
-      refill(1 - full);
-      stream.record(start_);
-      beside_.await(start_);
-      send(beside_, 1 - full);
-      beside_.record(sent_);
-      fetch(full);
-      beside_.synchronize();
-      verify(full);
-      both.push_back(std::min(rate(2 * bytes_, start_, sent_), rate(2 * bytes_, start_, fetched_)));
-      full = 1 - full;
+      exchange(beside_);
+      both.push_back(rate_together(rates));
     });
+    rates.both = summary("both_ways", both, "GB/s", Better::higher);
     // This one has not come back. And damage that the way back undoes shows only here.
-    inspect(full);
-    return {summary(out_name, out, "GB/s", Better::higher), summary(back_name, back, "GB/s", Better::higher),
-            summary("both_ways", both, "GB/s", Better::higher)};
+    inspect(full_);
+    return rates;
   }
 
  private:
+  // Sends new data to one buffer and brings the other back: in turn, or at once if `outward` is another
+  // stream.
+  void exchange(const Stream& outward) {
+    refill(1 - full_);
+    meter_.stream.record(start_);
+    outward.await(start_);
+    send(outward, 1 - full_);
+    outward.record(sent_);
+    fetch(full_);
+    outward.synchronize();
+    verify(full_);
+    full_ = 1 - full_;
+  }
+
+  // While both copies ran. The one that ended later had the link to itself for the rest, at its own rate.
+  double rate_together(const Rates& alone) const {
+    const double out = rate(bytes_, start_, sent_);
+    const double back = rate(bytes_, start_, fetched_);
+    const double first = std::max(out, back);
+    const double share_left =
+        (1 / std::min(out, back) - 1 / first) * (out < back ? alone.out : alone.back).value;
+    return first * (2 - std::min(share_left, 1.0));
+  }
+
   void refill(size_t buffer) {
     held_[buffer] = {Form::random, fresh_token()};
     meter_.sweeper.write({source_.data(), bytes_}, held_[buffer]);
@@ -150,6 +163,7 @@ class Link {
   Memory source_;
   Memory target_;
   Pattern held_[2] = {};  // by each buffer at the far end
+  size_t full_ = 0;       // the buffer that comes back next
   Stream beside_{meter_.device};
   Event start_{meter_.device};
   Event sent_{meter_.device};
@@ -199,12 +213,12 @@ std::optional<Rates> measure_peer(Meter& meter, const std::string& label, std::u
   const std::uint64_t bytes = meter.buffer_bytes(usual_link_bytes);
   FarEnd far{label, &peer};
   for (Memory& buffer : far.buffers) buffer = Memory(peer, GPUVET_DEVICE_MEMORY, bytes);
-  std::string path = "direct";
+  bool direct = true;
   try {
     meter.device.access_peer(peer);
     peer.access_peer(meter.device);
   } catch (const Unsupported&) {
-    path = "through the host";
+    direct = false;
   }
   try {
     const Memory probe(meter.device, GPUVET_DEVICE_MEMORY, sizeof(Cell));
@@ -214,7 +228,7 @@ std::optional<Rates> measure_peer(Meter& meter, const std::string& label, std::u
     return std::nullopt;
   }
   Rates rates = Link(meter, far).measure(seconds, "to_peer", "from_peer");
-  rates.out.method = rates.back.method = rates.both.method = path;
+  rates.direct = direct;
   return rates;
 }
 
@@ -247,6 +261,7 @@ Outcome measure_peers(Meter& meter) {
   std::vector<std::string> lines;
   std::vector<Metric> slowest;
   double reached = 0;
+  double direct = 0;
   for (const auto& [label, index] : peers) {
     std::optional<Rates> rates;
     try {
@@ -259,8 +274,10 @@ Outcome measure_peers(Meter& meter) {
       continue;
     }
     ++reached;
+    if (rates->direct) ++direct;
     lines.push_back(fmt::format("{}: {:.1f} GB/s to it, {:.1f} from it, {:.1f} both ways, {}", label,
-                                rates->out.value, rates->back.value, rates->both.value, rates->out.method));
+                                rates->out.value, rates->back.value, rates->both.value,
+                                rates->direct ? "directly" : "through the host"));
     const std::vector<Metric> these = {rates->out, rates->back, rates->both};
     if (slowest.empty()) slowest = these;
     for (size_t i = 0; i < these.size(); ++i) {
@@ -270,6 +287,7 @@ Outcome measure_peers(Meter& meter) {
   const std::string account = fmt::format("{}", fmt::join(lines, "\n"));
   if (reached == 0) return skipped(account);
   slowest.push_back({"peers", reached, "devices"});
+  slowest.push_back({"direct_peers", direct, "devices"});
   return {.status = Status::pass, .message = account, .metrics = std::move(slowest)};
 }
 

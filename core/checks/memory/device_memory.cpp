@@ -21,6 +21,10 @@ constexpr std::uint64_t most_host_bytes = 128 * mebibyte;
 constexpr std::uint64_t flush_bytes = 1024 * mebibyte;
 constexpr std::uint64_t least_caches_covered = 4;
 
+// NVIDIA's driver clears released memory in the background, this fast on an H100. A large allocation waits
+// for that anyway, but a measurement that came next would lose as much bandwidth, so a check sits it out.
+constexpr double scrub_bytes_per_second = 380e9;
+
 std::uint64_t bytes_wanted(const Spec& spec, std::uint64_t free) {
   if (spec.bytes != 0) return whole_granules(spec.bytes);
   const auto part = [&](double share) {
@@ -218,6 +222,29 @@ Outcome untestable(std::string message) {
   return outcome;
 }
 
+Outcome test_territory(const Spec& spec, const RunContext& context, Sweeper& sweeper, std::uint64_t wanted,
+                       std::uint64_t free) {
+  const Territory territory(context.bench.device(), wanted);
+  if (territory.bytes() < wanted) {
+    return untestable(fmt::format("{} bytes were to be tested, of {} free, and only {} could be allocated",
+                                  wanted, free, territory.bytes()));
+  }
+
+  Tester tester(spec, context.bench.stream(), sweeper, territory);
+  Outcome outcome = passed();
+  try {
+    const Stopwatch watch;
+    const Word key = fresh_token();
+    for (std::uint64_t round = 0; round < spec.rounds || watch.seconds() < spec.seconds; ++round)
+      tester.run(round, random_bits(key, round));
+    sweeper.kernels().module().unload();
+  } catch (const Defect& defect) {
+    outcome = defect.outcome();
+  }
+  outcome.metrics = tester.metrics(free);
+  return outcome;
+}
+
 }  // namespace
 
 double seconds_per_round(const Spec& spec) {
@@ -245,24 +272,10 @@ Outcome test_device_memory(const Spec& spec, const RunContext& context) {
         fmt::format("{} bytes, of {} free, are too few to get past a cache of {}: that takes {}", wanted,
                     free, cache, least_caches_covered * cache));
   }
-  const Territory territory(context.bench.device(), wanted);
-  if (territory.bytes() < wanted) {
-    return untestable(fmt::format("{} bytes were to be tested, of {} free, and only {} could be allocated",
-                                  wanted, free, territory.bytes()));
-  }
-
-  Tester tester(spec, context.bench.stream(), sweeper, territory);
-  Outcome outcome = passed();
-  try {
-    const Stopwatch watch;
-    const Word key = fresh_token();
-    for (std::uint64_t round = 0; round < spec.rounds || watch.seconds() < spec.seconds; ++round)
-      tester.run(round, random_bits(key, round));
-    sweeper.kernels().module().unload();
-  } catch (const Defect& defect) {
-    outcome = defect.outcome();
-  }
-  outcome.metrics = tester.metrics(free);
+  Outcome outcome = test_territory(spec, context, sweeper, wanted, free);
+  if (outcome.status == Status::pass && spec.facts.at("backend") == "cuda")
+    std::this_thread::sleep_for(
+        std::chrono::duration<double>(static_cast<double>(wanted) / scrub_bytes_per_second));
   return outcome;
 }
 

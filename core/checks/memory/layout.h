@@ -22,9 +22,10 @@ struct alignas(16) Cell {
 constexpr Word all_bits = ~0ULL;
 constexpr Word golden = 0x9e3779b97f4a7c15;
 
-// A block sweeps one tile, and each of its threads has this many cells in flight.
-constexpr unsigned tile_cells = 1024;
-constexpr unsigned cells_in_flight = 4;
+// A block sweeps one tile, and each of its threads has this many cells in flight. On an H100 a tile four
+// times as large costs 3% of the bandwidth, and so does a single cell when reading.
+constexpr unsigned tile_cells = 256;
+constexpr unsigned cells_in_flight = 2;
 
 // A line is as much as any cache moves at once, so writing one never rewrites its neighbour.
 constexpr unsigned line_cells = 8;
