@@ -3,14 +3,13 @@
 
 #include <fmt/core.h>
 
-#include <boost/algorithm/string/case_conv.hpp>
 #include <csignal>
 
 #include "core/base/text.hpp"
 #include "core/cli/commands.hpp"
 #include "core/cli/outputs.hpp"
 #include "core/report/reader.hpp"
-#include "core/report/record.hpp"
+#include "core/report/wording.hpp"
 #include "core/suite/selection.hpp"
 
 namespace gpuvet {
@@ -41,7 +40,7 @@ class Outputs {
     try {
       action(output);
     } catch (const std::system_error& error) {
-      fmt::print(stderr, "gpuvet: {}\n", printable(error.what()));
+      std::fputs(fmt::format("gpuvet: {}\n", printable(error.what())).c_str(), stderr);
       output = nullptr;
       lost_one_ = true;
     }
@@ -52,8 +51,7 @@ class Outputs {
 };
 
 std::string verdict_line(const EndEvent& end) {
-  return boost::to_upper_copy(std::string(name_of(end.verdict)), std::locale::classic()) +
-         (end.message.empty() ? "" : ": " + end.message);
+  return capitals(name_of(end.verdict)) + (end.message.empty() ? "" : ": " + end.message);
 }
 
 }  // namespace

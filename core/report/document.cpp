@@ -1,6 +1,7 @@
 #include "core/report/document.hpp"
 
-#include "core/base/files.hpp"
+#include <filesystem>
+
 #include "core/base/replace.hpp"
 
 namespace gpuvet {
@@ -29,9 +30,20 @@ class Document : public Reporter {
     if (stream_.get() >= 0)
       write_all(stream_.get(), text, path_);
     else if (writing_ == Writing::atomically)
-      replace_file(path_, text);
+      replace(text);
     else
       write_all(open_to_write(path_).get(), text, path_);
+  }
+
+  void replace(const std::string& text) const {
+    try {
+      replace_file(path_, text);
+    } catch (const std::system_error&) {
+      // With no room for a draft, an earlier pass would stay.
+      std::error_code absent;
+      std::filesystem::resize_file(path_, 0, absent);
+      throw;
+    }
   }
 
   std::string path_;

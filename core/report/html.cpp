@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/case_conv.hpp>
+#include <locale>
 
+#include "core/base/text.hpp"
 #include "core/report/document.hpp"
 #include "core/report/html_parts.hpp"
 #include "core/report/page.hpp"
@@ -172,13 +173,25 @@ std::string several_runs(Runs runs, const EndEvent& all) {
       runs.size(), banner(all, all.message), rows, toolbar("<a href=\"#\">All runs</a>", options), articles);
 }
 
+// Names the report at the foot of each printed page.
+std::string footer_style(std::string_view text) {
+  std::string escaped;
+  for (const char c : printable(text)) {
+    const bool plain = std::isalnum(c, std::locale::classic()) || static_cast<unsigned char>(c) >= 0x80;
+    escaped += plain ? std::string(1, c) : fmt::format("\\{:x} ", static_cast<int>(c));
+  }
+  return fmt::format("@page {{ @bottom-left {{ content: \"{}\"; }} }}\n", escaped);
+}
+
 std::string render(Runs runs) {
   const EndEvent all = overall_verdict(runs);
   const bool one = runs.size() == 1;
-  const std::string title = fmt::format(
-      "{}: {} · gpuvet", boost::to_upper_copy(std::string(verdict_word(all)), std::locale::classic()),
-      one ? host_text(runs.front().start) : all.message);
-  return html_page({title, one ? one_run(runs.front()) : several_runs(runs, all), style, script});
+  const std::string title = fmt::format("{}: {} · gpuvet", capitals(verdict_word(all)),
+                                        one ? host_text(runs.front().start) : all.message);
+  return html_page(
+      {title, one ? one_run(runs.front()) : several_runs(runs, all),
+       std::string(style) + footer_style(one ? title + " · " + time_text(runs.front().start) : title),
+       script});
 }
 
 }  // namespace

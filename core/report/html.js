@@ -6,7 +6,7 @@
 
   // Without the last words of one cell running into the first of the next.
   const textOf = (element) =>
-    (element.cells ? [...element.cells].map((cell) => cell.textContent).join(" ") : element.textContent).toLowerCase();
+    ([...element.querySelectorAll("td")].map((cell) => cell.textContent).join(" ") || element.textContent).toLowerCase();
 
   let items;
   function apply() {

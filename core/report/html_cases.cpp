@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/report/html_parts.hpp"
+#include "core/report/measurements.hpp"
 #include "core/report/page.hpp"
 #include "core/report/wording.hpp"
 
@@ -41,18 +42,12 @@ std::string trouble_card(const CheckEvent& check, const DeviceNumbers& numbers) 
   const Outcome& outcome = check.outcome;
   const bool skipped = outcome.status == Status::skip;
   std::string html = fmt::format(
-      R"(<div class="card {}" {}><h3>{} {} <span class="muted">on</span> {} <span class="muted">{}{}</span></h3>)",
+      R"(<div class="card {}" {}><h3>{} {} <span class="muted">on</span> {} <span class="muted">({}{})</span></h3>)",
       skipped ? "error" : name_of(outcome.status), filterable(check, numbers),
       html_badge(name_of(outcome.status)), escape_html(check.id), escape_html(check.device),
       skipped ? "required" : name_of(outcome.cause), check.at > 0 ? ", at " + span_text(check.at) : "");
   html += if_any("<p class=\"muted\">", check.description, "</p>") +
           if_any("<pre class=\"evidence\">", outcome.message, "</pre>");
-  for (const Metric& metric : outcome.metrics) {
-    if (metric.limit.admits(metric.value)) continue;
-    html += fmt::format("<p class=\"next\"><b>Measured</b> {} is <strong>{}</strong>, and must be {}{}</p>",
-                        escape_html(metric.name), escape_html(value_text(metric)),
-                        escape_html(limit_text(metric)), if_any(" (", metric.limit.source, ")"));
-  }
   return html + html_next_step(next_step(check)) +
          if_any("<div class=\"next\"><b>Output</b> <pre class=\"log\">", check.output, "</pre></div>") +
          if_any("<p class=\"next\"><b>Repeat</b> <code>", check.repeat, "</code></p>") +
@@ -63,7 +58,7 @@ std::string trouble_card(const CheckEvent& check, const DeviceNumbers& numbers) 
 std::string gauge(const Metric& metric) {
   const Limit& limit = metric.limit;
   const double reach = std::isfinite(limit.max) ? limit.max * 1.25 : limit.min * 2;
-  if (!has_limit(metric) || !(reach > 0) || metric.value < 0) return "";
+  if (!(reach > 0) || metric.value < 0) return "";
   const auto percent = [&](double value) { return std::clamp(value / reach * 100, 0.0, 100.0); };
   std::string html =
       fmt::format(R"(<span class="gauge"><i style="width:{:.1f}%"></i>)", percent(metric.value));
@@ -73,18 +68,32 @@ std::string gauge(const Metric& metric) {
   return html + "</span>";
 }
 
-std::string measurement_row(const CheckEvent& check, const Metric& metric, const DeviceNumbers& numbers) {
-  const bool met = metric.limit.admits(metric.value);
+// The range over its devices, and under that the figure of each.
+std::string measurement_rows(const Measurement& measurement, const DeviceNumbers& numbers) {
+  const Metric& metric = measurement.worst();
+  const std::vector<std::string>& devices = measurement.devices;
+  const std::string_view result = measurement.result();
+  const bool alike = measurement.range_text() == value_text(metric);
+  std::string each;
+  for (size_t index = 0; !alike && index < devices.size(); ++index)
+    each += fmt::format("<span>{} <b>{}</b></span> ", escape_html(devices[index]),
+                        figure_text(*measurement.metrics[index]));
+  std::string name =
+      fmt::format("{} <b>{}</b>{}", escape_html(measurement.check->id), escape_html(metric.name),
+                  if_any(" <span class=\"muted\">", metric.method, "</span>"));
+  if (alike && numbers.names().size() > 1)
+    name += " <span class=\"muted\">on " + numbers.list(devices) + "</span>";
   return fmt::format(
-      R"(<tr class="{}" {}><td>{} <b>{}</b>{}<td>{}<td class="number"><b>{}</b><td class="number">{}<td>{}<td>{}<td class="muted">{})",
-      !met                ? "fail"
-      : has_limit(metric) ? "pass"
-                          : "skip",
-      filterable(check, numbers), escape_html(check.id), escape_html(metric.name),
-      if_any(" <span class=\"muted\">", metric.method, "</span>"), escape_html(check.device),
-      escape_html(value_text(metric)), escape_html(limit_text(metric)), gauge(metric),
-      has_limit(metric) ? fmt::format("<span class=\"badge\">{}</span>", met ? "met" : "missed") : "",
-      has_limit(metric) ? escape_html(metric.limit.source) : "no limit");
+      R"(<tbody class="{}" {}><tr><td>{}<td class="number"><b>{}</b><td class="number">{}<td>{}<td>{})"
+      R"(<td class="muted" rowspan="2">{}<tr>{})",
+      result.empty()    ? "skip"
+      : result == "met" ? "pass"
+                        : "fail",
+      numbers.filterable(measurement.check->outcome.status, devices), name,
+      escape_html(measurement.range_text()), escape_html(limit_text(metric)), gauge(metric),
+      if_any("<span class=\"badge\">", result, "</span>"),
+      result.empty() ? "no limit" : escape_html(metric.limit.source),
+      alike ? "" : R"(<td class="each" colspan="5">)" + each);
 }
 
 std::string case_row(const CheckEvent& check, const DeviceNumbers& numbers) {
@@ -138,23 +147,13 @@ std::string html_troubles(const RunRecord& run, const DeviceNumbers& numbers) {
 }
 
 std::string html_measurements(const RunRecord& run, const DeviceNumbers& numbers) {
-  // The same metric of every device together, so that the odd one stands out.
-  std::map<std::pair<std::string_view, std::string_view>, size_t> places;
-  std::multimap<size_t, std::string> placed;
-  for (const CheckEvent* check : by_case(run, numbers)) {
-    for (const Metric& metric : check->outcome.metrics) {
-      if (!is_measurement(metric)) continue;
-      placed.emplace(places.try_emplace({check->id, metric.name}, places.size()).first->second,
-                     measurement_row(*check, metric, numbers));
-    }
-  }
   std::vector<std::string> rows;
-  rows.reserve(placed.size());
-  for (auto& [place, row] : placed) rows.push_back(std::move(row));
+  for (const Measurement& measurement : measurements_of(run))
+    rows.push_back(measurement_rows(measurement, numbers));
   return in_batches(
       rows,
-      "<table><thead><tr><th>Case and metric<th>Device<th class=\"number\">Measured<th class=\"number\">Limit"
-      "<th><th><th>Where the limit comes from<tbody>",
+      R"(<table><thead><tr><th>Case and metric<th class="number">Measured<th class="number">Limit)"
+      "<th><th><th>Source of the limit",
       "</table>");
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/base/base64.hpp"
 #include "core/report/html_parts.hpp"
+#include "core/report/measurements.hpp"
 #include "core/report/page.hpp"
 #include "core/report/wording.hpp"
 

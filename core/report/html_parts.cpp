@@ -3,10 +3,11 @@
 #include <fmt/format.h>
 
 #include "core/report/page.hpp"
+#include "core/report/wording.hpp"
 
 namespace gpuvet {
 
-DeviceNumbers::DeviceNumbers(const RunRecord& run, size_t first) {
+DeviceNumbers::DeviceNumbers(const RunRecord& run, size_t first) : run_(&run) {
   const auto add = [&](const std::string& device) {
     if (numbers_.try_emplace(device, first + names_.size()).second) names_.push_back(device);
   };
@@ -23,9 +24,7 @@ std::string DeviceNumbers::filterable(Status status, std::span<const std::string
 }
 
 std::string DeviceNumbers::list(std::span<const std::string> devices) const {
-  return devices.size() > 2 && devices.size() == names_.size()
-             ? fmt::format("all {} devices", devices.size())
-             : escape_html(fmt::format("{}", fmt::join(devices, ", ")));
+  return escape_html(devices_text(devices, *run_));
 }
 
 std::string html_badge(std::string_view word) {

@@ -19,10 +19,11 @@ class DeviceNumbers {
 
   // The attributes by which html.js filters an element.
   std::string filterable(Status status, std::span<const std::string> devices) const;
-  // "cuda:0, cuda:1", or "all 8 devices"
+  // As markup.
   std::string list(std::span<const std::string> devices) const;
 
  private:
+  const RunRecord* run_;
   std::vector<std::string> names_;
   std::map<std::string, size_t> numbers_;
 };

@@ -27,7 +27,7 @@ constexpr Sensor sensors[] = {{"power_watts", "Power, W", "power_limit_watts", "
 
 // The plot within a chart, in the units of its viewBox.
 constexpr double left = 46;
-constexpr double right = 980;
+constexpr double right = 970;
 constexpr double top = 14;
 constexpr double bottom = 150;
 constexpr size_t colours = 8;  // of html.css
@@ -188,7 +188,7 @@ std::string chart(const Sensor& sensor, const RunRecord& run, const std::vector<
 std::string range_text(std::string_view reading, const Trace* trace) {
   if (trace == nullptr) return "<span class=\"muted\">unavailable</span>";
   if (reading.starts_with("throttle_"))
-    return trace->highest() == 0 ? "never" : figure_text(trace->mean() * 100, 2) + "% of samples";
+    return trace->highest() == 0 ? "never" : figure_text(trace->mean() * 100, 2) + "%";
   const double scale = reading.ends_with("_bytes") ? 0x1p-30 : 1;
   const auto shown = [&](double value) { return figure_text(value * scale, 3); };
   return shown(trace->lowest()) +
@@ -205,7 +205,7 @@ std::string ranges(std::span<const Line> lines) {
   }
   html += "<tbody>";
   for (const std::string_view reading : readings) {
-    html += "<tr><td>" + escape_html(reading);
+    html += "<tr><td>" + escape_html(reading) + (reading.starts_with("throttle_") ? ", of samples" : "");
     for (const Line& line : lines)
       html += "<td class=\"number\">" + range_text(reading, line.history->find(reading));
   }

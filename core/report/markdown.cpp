@@ -3,10 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/case_conv.hpp>
+#include <locale>
 
 #include "core/base/text.hpp"
 #include "core/report/document.hpp"
+#include "core/report/measurements.hpp"
 #include "core/report/wording.hpp"
 
 namespace gpuvet {
@@ -52,10 +53,6 @@ std::string fenced(std::string_view raw) {
   std::string fence = "```";
   while (text.find(fence) != std::string::npos) fence += fence;
   return fmt::format("{0}text\n{1}\n{0}\n\n", fence, text);
-}
-
-std::string capitals(std::string_view word) {
-  return boost::to_upper_copy(std::string(word), std::locale::classic());
 }
 
 std::string and_more(size_t count, size_t shown) {
@@ -125,17 +122,14 @@ std::string devices(const RunRecord& run) {
 
 std::string measurements(const RunRecord& run) {
   std::vector<Cells> rows;
-  for (const CheckEvent& check : run.checks) {
-    for (const Metric& metric : check.outcome.metrics) {
-      if (!is_measurement(metric)) continue;
-      rows.push_back({check.id, metric.name, check.device, value_text(metric), limit_text(metric),
-                      !has_limit(metric)                  ? ""
-                      : metric.limit.admits(metric.value) ? "met"
-                                                          : "MISSED",
-                      metric.limit.source});
-    }
+  for (const Measurement& measurement : measurements_of(run)) {
+    const Metric& metric = measurement.worst();
+    const std::string_view result = measurement.result();
+    rows.push_back({measurement.check->id,
+                    metric.name + (metric.method.empty() ? "" : " (" + metric.method + ")"),
+                    devices_text(measurement.devices, run), measurement.range_text(), limit_text(metric),
+                    result == "missed" ? capitals(result) : std::string(result), metric.limit.source});
   }
-  std::ranges::stable_sort(rows, {}, [](const Cells& row) { return std::tie(row[0], row[1], row[2]); });
   return rows.empty()
              ? ""
              : table({"Case", "Metric", "Device", "Measured", "Limit", "Result", "Source of the limit"},
@@ -149,7 +143,7 @@ std::string left_out(const RunRecord& run) {
     rows.push_back({std::string(name_of(status)), clip(reason, 300),
                     fmt::format("{}{}", fmt::join(std::span(ids).first(shown), ", "),
                                 shown == ids.size() ? "" : fmt::format(", and {} more", ids.size() - shown)),
-                    fmt::format("{}", fmt::join(on, ", "))});
+                    devices_text(on, run)});
   }
   return rows.empty() ? "" : table({"Status", "Why", "Cases", "Devices"}, rows);
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <cmath>
 #include <set>
 
@@ -10,20 +11,6 @@
 
 namespace gpuvet {
 namespace {
-
-// Enough to tell the value from each end of its limit.
-int digits_for(const Metric& metric) {
-  int digits = 4;
-  for (const double bound : {metric.limit.min, metric.limit.max}) {
-    if (!std::isfinite(bound) || bound == metric.value) continue;
-    while (digits < 17 && figure_text(bound, digits) == figure_text(metric.value, digits)) ++digits;
-  }
-  return digits;
-}
-
-std::string with_unit(const std::string& figure, const Metric& metric) {
-  return metric.unit.empty() ? figure : figure + " " + metric.unit;
-}
 
 std::string fact_with(const DeviceEvent& device, const std::string& name, double scale, const char* unit) {
   const std::string text(fact_of(device, name));
@@ -89,6 +76,12 @@ std::string command_text(const StartEvent& start) {
 }
 
 std::string reason_text(const RunRecord& run) {
+  std::vector<std::string_view> failed;
+  for (const auto& [device, counts] : run.tally.devices()) {
+    if (counts[Status::fail] != 0) failed.push_back(device.device);
+  }
+  if (!failed.empty() && run.tally.devices().size() > 1)
+    return fmt::format("{} ({})", run.end.message, fmt::join(failed, ", "));
   if (run.end.verdict != Verdict::pass) return run.end.message;
   return fmt::format("{} {}", counts_text(run.tally.counts(), 0),
                      run.start.command == "compile" ? "for " + counted(run.tally.devices().size(), "target")
@@ -107,11 +100,15 @@ std::string counts_text(const Counts& counts, size_t planned) {
   return parts.empty() ? "nothing ran" : fmt::format("{}", fmt::join(parts, ", "));
 }
 
-bool has_limit(const Metric& metric) {
-  return std::isfinite(metric.limit.min) || std::isfinite(metric.limit.max);
+std::string devices_text(std::span<const std::string> devices, const RunRecord& run) {
+  return devices.size() > 2 && devices.size() == run.tally.devices().size()
+             ? fmt::format("all {} devices", devices.size())
+             : fmt::format("{}", fmt::join(devices, ", "));
 }
 
-bool is_measurement(const Metric& metric) { return has_limit(metric) || metric.better != Better::neither; }
+std::string capitals(std::string_view word) {
+  return boost::to_upper_copy(std::string(word), std::locale::classic());
+}
 
 std::string figure_text(double value, int digits) {
   const double size = std::fabs(value);
@@ -121,23 +118,6 @@ std::string figure_text(double value, int digits) {
       fmt::format("{:.{}f}", size, std::max(0, digits - 1 - static_cast<int>(std::log10(size))));
   for (size_t end = std::min(text.find('.'), text.size()); end > 3; end -= 3) text.insert(end - 3, ",");
   return value < 0 ? "-" + text : text;
-}
-
-std::string value_text(const Metric& metric) {
-  return with_unit(figure_text(metric.value, digits_for(metric)), metric);
-}
-
-std::string limit_text(const Metric& metric) {
-  if (!has_limit(metric)) return "";
-  const Limit& limit = metric.limit;
-  const int digits = digits_for(metric);
-  const std::string low = figure_text(limit.min, digits);
-  const std::string high = figure_text(limit.max, digits);
-  return with_unit(!std::isfinite(limit.max)   ? "≥ " + low
-                   : !std::isfinite(limit.min) ? "≤ " + high
-                   : limit.min == limit.max    ? "= " + low
-                                               : low + " to " + high,
-                   metric);
 }
 
 std::string_view next_step(const CheckEvent& check) {

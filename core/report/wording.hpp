@@ -21,20 +21,17 @@ std::string time_text(const StartEvent& start);
 std::string span_text(double seconds);
 std::string command_text(const StartEvent& start);
 
-// What a verdict rests on: "1 case failed", "48 cases passed on 8 devices".
+// What a verdict rests on: "1 case failed (cuda:5)", "48 passed on 8 devices".
 std::string reason_text(const RunRecord& run);
 // "48 passed, 2 skipped, 3 not reached"
 std::string counts_text(const Counts& counts, size_t planned);
 
-// Whether it has a limit, or is a measure of performance.
-bool is_measurement(const Metric& metric);
-bool has_limit(const Metric& metric);
+// "cuda:0, cuda:1", or "all 8 devices"
+std::string devices_text(std::span<const std::string> devices, const RunRecord& run);
+std::string capitals(std::string_view word);
+
 // "1,980", "0.004127": at least so many significant digits.
 std::string figure_text(double value, int digits = 4);
-// With its unit, and with enough digits to tell it from its limit.
-std::string value_text(const Metric& metric);
-// "≥ 2,011 GB/s", or nothing.
-std::string limit_text(const Metric& metric);
 
 // The check's own advice, or else what suits the cause. Nothing where there is nothing useful to say.
 std::string_view next_step(const CheckEvent& check);

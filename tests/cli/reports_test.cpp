@@ -143,6 +143,13 @@ BOOST_AUTO_TEST_CASE(a_killed_run_leaves_no_earlier_pass) {
   BOOST_TEST(matches(read("r.prom"), R"(gpuvet_finished\{[^\n]*\} 0)"));
 }
 
+BOOST_AUTO_TEST_CASE(nor_does_a_full_disk) {
+  report({"passed.jsonl"});
+  const std::string command = "'" + program + "' report passed.jsonl " + boost::join(every_output, " ");
+  BOOST_TEST(shell("trap '' XFSZ; ulimit -f 0; " + command).status == 3);
+  for (size_t file = 1; file < every_output.size(); file += 2) BOOST_TEST(read(every_output[file]) == "");
+}
+
 BOOST_AUTO_TEST_CASE(no_output_costs_an_input_or_another_output) {
   fs::create_symlink("passed.jsonl", path("link"));
   for (const Words& options :

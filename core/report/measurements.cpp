@@ -1,0 +1,95 @@
+#include "core/report/measurements.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/report/wording.hpp"
+
+namespace gpuvet {
+namespace {
+
+bool has_limit(const Metric& metric) {
+  return std::isfinite(metric.limit.min) || std::isfinite(metric.limit.max);
+}
+
+// Enough to tell the value from each end of its limit.
+int digits_for(const Metric& metric) {
+  int digits = 4;
+  for (const double bound : {metric.limit.min, metric.limit.max}) {
+    if (!std::isfinite(bound) || bound == metric.value) continue;
+    while (digits < 17 && figure_text(bound, digits) == figure_text(metric.value, digits)) ++digits;
+  }
+  return digits;
+}
+
+std::string with_unit(const std::string& figure, const Metric& metric) {
+  return metric.unit.empty() ? figure : figure + " " + metric.unit;
+}
+
+}  // namespace
+
+const Metric& Measurement::worst() const {
+  return *std::ranges::min(metrics, {}, [](const Metric* metric) {
+    return std::min(metric->value - metric->limit.min, metric->limit.max - metric->value);
+  });
+}
+
+std::string_view Measurement::result() const {
+  const Metric& metric = *metrics.front();
+  return !has_limit(metric) ? "" : metric.limit.admits(metric.value) ? "met" : "missed";
+}
+
+std::string Measurement::range_text() const {
+  const auto [low, high] = std::ranges::minmax(metrics, {}, &Metric::value);
+  return (figure_text(*low) == figure_text(*high) ? "" : figure_text(*low) + " – ") + value_text(*high);
+}
+
+std::vector<Measurement> measurements_of(const RunRecord& run) {
+  std::map<std::string_view, size_t> devices;
+  for (const DeviceTally& tally : run.tally.devices())
+    devices.try_emplace(tally.device.device, devices.size());
+  std::map<std::pair<std::string_view, std::string_view>, size_t> places;
+  std::multimap<std::pair<size_t, size_t>, std::pair<const CheckEvent*, const Metric*>> ordered;
+  for (const CheckEvent& check : run.checks) {
+    for (const Metric& metric : check.outcome.metrics) {
+      if (!has_limit(metric) && metric.better == Better::neither) continue;
+      const size_t place = places.try_emplace({check.id, metric.name}, places.size()).first->second;
+      ordered.insert({{place, devices[check.device]}, {&check, &metric}});
+    }
+  }
+  const auto likeness = [](size_t place, const CheckEvent& check, const Metric& metric) {
+    const Limit& limit = metric.limit;
+    return std::tuple(place, check.outcome.status, limit.admits(metric.value), limit.min, limit.max,
+                      std::string_view(limit.source), std::string_view(metric.method),
+                      std::string_view(metric.unit));
+  };
+  std::map<decltype(likeness(0, {}, {})), size_t> rows;
+  std::vector<Measurement> all;
+  for (const auto& [order, taken] : ordered) {
+    const auto [check, metric] = taken;
+    const auto [row, fresh] = rows.try_emplace(likeness(order.first, *check, *metric), all.size());
+    if (fresh) all.push_back({check});
+    all[row->second].devices.push_back(check->device);
+    all[row->second].metrics.push_back(metric);
+  }
+  return all;
+}
+
+std::string figure_text(const Metric& metric) { return figure_text(metric.value, digits_for(metric)); }
+
+std::string value_text(const Metric& metric) { return with_unit(figure_text(metric), metric); }
+
+std::string limit_text(const Metric& metric) {
+  if (!has_limit(metric)) return "";
+  const Limit& limit = metric.limit;
+  const int digits = digits_for(metric);
+  const std::string low = figure_text(limit.min, digits);
+  const std::string high = figure_text(limit.max, digits);
+  return with_unit(!std::isfinite(limit.max)   ? "≥ " + low
+                   : !std::isfinite(limit.min) ? "≤ " + high
+                   : limit.min == limit.max    ? "= " + low
+                                               : low + " to " + high,
+                   metric);
+}
+
+}  // namespace gpuvet
