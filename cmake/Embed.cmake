@@ -21,3 +21,18 @@ function(gpuvet_embed target)
   endforeach()
   target_include_directories(${target} PRIVATE "${folder}")
 endfunction()
+
+# gpuvet_embed_shaders(TARGET FILE...) does the same for GLSL, whose "FILE.inc" is a list of SPIR-V's words.
+function(gpuvet_embed_shaders target)
+  find_program(GPUVET_GLSLANG glslangValidator REQUIRED)
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}-embedded")
+  foreach(file IN LISTS ARGN)
+    add_custom_command(
+      OUTPUT "${folder}/${file}.inc"
+      COMMAND "${GPUVET_GLSLANG}" --quiet -V -x -o "${folder}/${file}.inc" "${CMAKE_CURRENT_SOURCE_DIR}/${file}"
+      DEPENDS "${file}"
+      VERBATIM)
+    target_sources(${target} PRIVATE "${folder}/${file}.inc")
+  endforeach()
+  target_include_directories(${target} PRIVATE "${folder}")
+endfunction()

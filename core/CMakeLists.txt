@@ -12,7 +12,7 @@ target_link_libraries(gpuvet_device PUBLIC fmt::fmt PRIVATE Boost::headers ${CMA
 target_compile_definitions(gpuvet_device PRIVATE BOOST_DLL_USE_STD_FS)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS base/*.cpp expression/*.cpp suite/*.cpp checks/*.cpp run/*.cpp report/*.cpp
-                                           qualify/*.cpp fleet/*.cpp)
+                                           graphics/*.cpp qualify/*.cpp fleet/*.cpp)
 add_library(gpuvet_core STATIC ${sources})
 target_link_libraries(gpuvet_core PUBLIC gpuvet_device Boost::headers Threads::Threads
                       PRIVATE pugixml::pugixml tomlplusplus::tomlplusplus PkgConfig::xxhash)
@@ -21,6 +21,11 @@ target_link_libraries(gpuvet_core PRIVATE PkgConfig::mpfr PNG::PNG)
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" checks/*.cu checks/*.h)
 file(GLOB_RECURSE pages CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.css *.js)
 gpuvet_embed(gpuvet_core ${kernels} ${pages})
+# Only the headers of Vulkan, EGL and OpenGL: their loaders are opened at run time.
+find_path(GPUVET_VULKAN_HEADERS vulkan/vulkan_core.h REQUIRED)
+find_path(GPUVET_EGL_HEADERS EGL/egl.h REQUIRED)
+target_include_directories(gpuvet_core SYSTEM PUBLIC "${GPUVET_VULKAN_HEADERS}" "${GPUVET_EGL_HEADERS}")
+gpuvet_embed_shaders(gpuvet_core graphics/mesh.frag graphics/mesh.vert)
 # The loops over every element of a buffer.
 set_source_files_properties(expression/evaluate.cpp checks/kernel/contents.cpp checks/kernel/arena.cpp
                             PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")

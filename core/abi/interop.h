@@ -65,7 +65,7 @@ struct GpuvetSemaphores {
                                   uint64_t value, GpuvetError* error);
 };
 
-/* For the objects of the EGL context that is current on the calling thread. */
+/* For the objects of the EGL context that is current on the calling thread, which packs rows with no gaps. */
 struct GpuvetGl {
   GpuvetStatus (*register_buffer)(GpuvetDevice* device, uint32_t name, GpuvetResource** resource,
                                   GpuvetError* error);

@@ -3,6 +3,7 @@
 #include "core/checks/bandwidth/bandwidth.hpp"
 #include "core/checks/burn/burn.hpp"
 #include "core/checks/health/health.hpp"
+#include "core/checks/interop/interop.hpp"
 #include "core/checks/inventory/inventory.hpp"
 #include "core/checks/kernel/kernel.hpp"
 #include "core/checks/kind.hpp"
@@ -13,9 +14,9 @@
 namespace gpuvet {
 
 std::span<const Kind> kinds() {
-  static const Kind all[] = {kernel::kind(),    math::kind(),    runtime::kind(),
-                             memory::kind(),    answers::kind(), burn::kind(),
-                             bandwidth::kind(), health::kind(),  inventory::kind()};
+  static const Kind all[] = {kernel::kind(), math::kind(),     runtime::kind(), interop::kind(),
+                             memory::kind(), answers::kind(),  burn::kind(),    bandwidth::kind(),
+                             health::kind(), inventory::kind()};
   return all;
 }
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "core/base/text.hpp"
+#include "core/checks/interop/partner.hpp"
 #include "core/cli/options.hpp"
 #include "core/report/report.hpp"
 #include "core/run/serve.hpp"
@@ -17,6 +18,7 @@ int main(int count, char** words) {
   }
   try {
     if (count == 4 && words[1] == worker_flag) serve(words[2], std::stoi(words[3]));
+    if (count == 3 && words[1] == interop::partner_flag) interop::serve_as_partner(words[2]);
     const auto parsed = parse_command_line(count, words);
     const auto* options = std::get_if<Options>(&parsed);
     return options ? options->command(*options) : std::get<int>(parsed);

@@ -11,6 +11,7 @@
 #include <list>
 #include <sstream>
 
+#include "core/abi/interop.h"
 #include "core/abi/matmul.h"
 #include "core/abi/telemetry.h"
 
@@ -42,7 +43,8 @@ std::string defect(const GpuvetPlugin* plugin) {
 bool has_empty_slot(const GpuvetPlugin& plugin) {
   const auto whole_or_absent = [](const auto*... parts) { return ((!parts || complete(parts)) && ...); };
   return !plugin.name || !plugin.dialect || !plugin.target_prefix || !complete(plugin.compiler) ||
-         !complete(plugin.runtime) || !whole_or_absent(plugin.linker, plugin.telemetry, plugin.matmul);
+         !complete(plugin.runtime) || !whole_or_absent(plugin.linker, plugin.telemetry, plugin.matmul) ||
+         !whole_or_absent(plugin.external_memory, plugin.semaphores, plugin.gl, plugin.ipc);
 }
 
 }  // namespace

@@ -6,9 +6,13 @@
 namespace gpuvet::plugin::cuda {
 
 const GpuvetCompiler* compiler();
+const GpuvetExternalMemory* external_memory();
+const GpuvetGl* gl();
+const GpuvetIpc* ipc();
 const GpuvetLinker* linker();
 const GpuvetMatmul* matmul();
 const GpuvetRuntime* runtime();
+const GpuvetSemaphores* semaphores();
 const GpuvetTelemetry* telemetry();
 
 }  // namespace gpuvet::plugin::cuda

@@ -11,6 +11,10 @@ const GpuvetPlugin* gpuvet_plugin() {
                                   .runtime = cuda::runtime(),
                                   .linker = cuda::linker(),
                                   .telemetry = cuda::telemetry(),
-                                  .matmul = cuda::matmul()};
+                                  .matmul = cuda::matmul(),
+                                  .external_memory = cuda::external_memory(),
+                                  .semaphores = cuda::semaphores(),
+                                  .gl = cuda::gl(),
+                                  .ipc = cuda::ipc()};
   return &table;
 }

@@ -4,6 +4,7 @@
 // add a line to the end of GPUVET_PARTS. No two slots may have the same name.
 #pragma once
 
+#include "core/abi/interop.h"
 #include "core/abi/plugin.h"
 #include "core/abi/telemetry.h"
 
@@ -26,10 +27,28 @@
   X(query_event) X(synchronize_event) X(add_callback)                                    \
   X(prefer_cache) X(occupancy) X(access_peer) X(copy_peer)
 
+#define GPUVET_EXTERNAL_MEMORY_SLOTS(X) \
+  X(import_memory) X(release_import) X(map_buffer) X(unmap_buffer) X(map_image) X(unmap_image) X(copy_image)
+
+#define GPUVET_SEMAPHORE_SLOTS(X) X(import_semaphore) X(release_semaphore) X(signal_semaphore) X(await_semaphore)
+
+#define GPUVET_GL_SLOTS(X)                                      \
+  X(register_buffer) X(register_texture) X(unregister_resource) \
+  X(map_resource) X(unmap_resource) X(find_buffer) X(copy_texture)
+
+#define GPUVET_IPC_SLOTS(X)                                           \
+  X(allocate_shared) X(release_shared) X(open_shared) X(close_shared) \
+  X(create_shared_event) X(open_shared_event) X(destroy_shared_event) \
+  X(record_shared_event) X(await_shared_event)
+
 // Calls P(member of GpuvetPlugin, its list of slots).
 #define GPUVET_PARTS(P)                \
   P(compiler, GPUVET_COMPILER_SLOTS)   \
   P(linker, GPUVET_LINKER_SLOTS)       \
   P(telemetry, GPUVET_TELEMETRY_SLOTS) \
-  P(runtime, GPUVET_RUNTIME_SLOTS)
+  P(runtime, GPUVET_RUNTIME_SLOTS) \
+  P(external_memory, GPUVET_EXTERNAL_MEMORY_SLOTS) \
+  P(semaphores, GPUVET_SEMAPHORE_SLOTS) \
+  P(gl, GPUVET_GL_SLOTS) \
+  P(ipc, GPUVET_IPC_SLOTS)
 // clang-format on

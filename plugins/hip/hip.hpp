@@ -6,6 +6,8 @@
 namespace gpuvet::plugin::hip {
 
 const GpuvetCompiler* compiler();
+const GpuvetExternalMemory* external_memory();
+const GpuvetIpc* ipc();
 const GpuvetLinker* linker();
 const GpuvetMatmul* matmul();
 const GpuvetRuntime* runtime();

@@ -11,6 +11,8 @@ const GpuvetPlugin* gpuvet_plugin() {
                                   .runtime = hip::runtime(),
                                   .linker = hip::linker(),
                                   .telemetry = hip::telemetry(),
-                                  .matmul = hip::matmul()};
+                                  .matmul = hip::matmul(),
+                                  .external_memory = hip::external_memory(),
+                                  .ipc = hip::ipc()};
   return &table;
 }

@@ -11,6 +11,8 @@ gpuvet_add_plugin(host
   compiler/process.cpp
   compiler/tokens.cpp
   compiler/toolchain.cpp
+  interop/gl.cpp
+  interop/shared_memory.cpp
   runtime/device.cpp
   runtime/executor.cpp
   runtime/machine.cpp

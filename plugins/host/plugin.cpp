@@ -1,6 +1,7 @@
 #include "core/abi/plugin.h"
 
 #include "plugins/host/compiler/compiler.hpp"
+#include "plugins/host/interop/interop.hpp"
 #include "plugins/host/runtime/runtime.hpp"
 
 const GpuvetPlugin* gpuvet_plugin() {
@@ -14,6 +15,9 @@ const GpuvetPlugin* gpuvet_plugin() {
       .compiler = &gpuvet::host::compiler_table,
       .runtime = &gpuvet::host::runtime_table,
       .linker = &gpuvet::host::linker_table,
+      .external_memory = &gpuvet::host::external_memory_table,
+      .gl = &gpuvet::host::gl_table,
+      .ipc = &gpuvet::host::ipc_table,
   };
   return &plugin;
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/checks/keys.hpp"
 #include "core/checks/runtime/behaviours.hpp"
 
 namespace gpuvet::runtime {
@@ -115,34 +116,12 @@ class RuntimeCheck : public Check {
   Spec spec_;
 };
 
-// Each of these leaves the default where the key is absent.
-
-template <class Choice>
-void read_choice(Keys keys, std::string_view key, const Names& names, Choice& value) {
-  if (const auto chosen = keys.reader.choice(keys.table.find(key), names, fmt::format("value of {}", key)))
-    value = static_cast<Choice>(*chosen);
-}
-
-template <class Whole>
-void read_whole(Keys keys, std::string_view key, std::uint64_t least, std::uint64_t most, Whole& value) {
-  value = static_cast<Whole>(keys.reader.whole_number(keys.table.find(key), least, most).value_or(value));
-}
-
 void read_among(Keys keys, std::string_view key, std::span<const std::uint32_t> allowed,
                 std::uint32_t& value) {
   read_whole(keys, key, allowed.front(), allowed.back(), value);
   if (std::ranges::count(allowed, value) != 0) return;
   keys.reader.mistake(keys.table.find(key)->place,
                       fmt::format("expected one of {}", fmt::join(allowed, ", ")));
-}
-
-void read_list(Keys keys, std::string_view key, std::uint64_t least, std::uint64_t most, Numbers& values) {
-  const Node* list = keys.table.find(key);
-  if (list == nullptr) return;
-  values.clear();
-  for (const Node* item : keys.reader.one_or_more(list))
-    values.push_back(keys.reader.whole_number(item, least, most).value_or(least));
-  if (values.empty()) keys.reader.mistake(list->place, "the list is empty, so nothing would be tried");
 }
 
 void read_share(Keys keys, std::string_view key, double& value) {
@@ -197,13 +176,7 @@ void check_purpose(const Behaviour& behaviour, Spec& spec, Keys keys) {
     const Node* value = keys.table.find(key);
     if (wrong) keys.reader.mistake((value != nullptr ? value : &keys.table)->place, std::move(reason));
   };
-  for (const Entry& entry : keys.table.entries()) {
-    const bool is_ours =
-        std::ranges::count(setup_keys, entry.key) + std::ranges::count(expectation_keys, entry.key) != 0;
-    if (!is_ours || entry.key == "behaviour" || uses(entry.key)) continue;
-    keys.reader.mistake(entry.place, fmt::format(R"("{}" has no effect on {}, which takes {})", entry.key,
-                                                 behaviour.name, fmt::join(behaviour.keys, ", ")));
-  }
+  refuse_unused(keys, kind(), behaviour.name, behaviour.keys);
   for (const std::string_view key : {"from", "to", "misuse", "preference"}) {
     if (uses(key)) keys.reader.required(keys.table, key);
   }
@@ -230,15 +203,11 @@ void check_purpose(const Behaviour& behaviour, Spec& spec, Keys keys) {
 }
 
 std::unique_ptr<Check> parse(Keys setup, Keys stated) {
-  Names names;
-  for (const Behaviour& behaviour : behaviours()) names.push_back(behaviour.name);
-  const std::optional<size_t> chosen =
-      stated.reader.choice(stated.reader.required(stated.table, "behaviour"), names, "behaviour");
-  const Behaviour& behaviour = behaviours()[chosen.value_or(0)];
-  if (!chosen) return std::make_unique<RuntimeCheck>(behaviour, Spec{});
-  Spec spec = read_spec(behaviour, setup, stated);
-  check_purpose(behaviour, spec, setup);
-  return std::make_unique<RuntimeCheck>(behaviour, std::move(spec));
+  const Behaviour* behaviour = read_behaviour(stated, behaviours());
+  if (behaviour == nullptr) return std::make_unique<RuntimeCheck>(behaviours().front(), Spec{});
+  Spec spec = read_spec(*behaviour, setup, stated);
+  check_purpose(*behaviour, spec, setup);
+  return std::make_unique<RuntimeCheck>(*behaviour, std::move(spec));
 }
 
 }  // namespace

@@ -1,0 +1,122 @@
+// Importing and releasing over and over, with an eye on what the process and the device hold.
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <list>
+
+#include "core/checks/interop/lab.hpp"
+
+namespace gpuvet::interop {
+namespace {
+
+using namespace graphics;
+
+constexpr size_t buffer_bytes = 2 << 20;  // what both vendors count memory in
+constexpr std::uint32_t batches = 5;
+constexpr std::uint32_t imports_of_each_buffer = 10;
+// A driver may open a file, or start a thread, at any time.
+constexpr std::int64_t spare_descriptors = 4;
+constexpr std::int64_t spare_mappings = 64;
+
+std::int64_t count_descriptors() {
+  return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {});
+}
+
+std::int64_t count_mappings() {
+  std::ifstream maps("/proc/self/maps");
+  return std::count(std::istreambuf_iterator<char>(maps), {}, '\n');
+}
+
+class Cycler {
+ public:
+  explicit Cycler(Lab& lab) : lab_(lab) {}
+
+  // An import that is never released keeps its buffer's memory, so that is made afresh now and then.
+  void run(std::uint32_t cycles) {
+    while (cycles != 0) {
+      const Buffer buffer(lab_.vulkan(), buffer_bytes, Home::shared);
+      std::optional<Semaphore> semaphore;
+      if (lab_.spec.order != Order::host) semaphore.emplace(lab_.vulkan(), is_timeline(), true);
+      for (std::uint32_t turn = 0; turn < imports_of_each_buffer && cycles != 0; ++turn, --cycles) {
+        cycle(buffer, turn == 0);
+        if (!semaphore) continue;
+        const Descriptor descriptor = semaphore->export_descriptor();
+        const ImportedSemaphore imported(lab_.lane, descriptor.get(), is_timeline());
+      }
+    }
+  }
+
+ private:
+  bool is_timeline() const { return lab_.spec.order == Order::timeline; }
+
+  void cycle(const Buffer& buffer, bool first) {
+    Import import(lab_.lane, buffer.allocation);
+    Owned<std::byte> mapping = import.memory.map_buffer(0, buffer.allocation.size);
+    if (first) {
+      // A driver may put off its work until the memory is touched.
+      std::byte* bytes = mapping.get();
+      lab_.kernels().launch(lab_.lane.stream, "exchange", runtime::line(1, 1), bytes, size_t{1}, bytes + 1,
+                            bytes + 2, size_t{1}, size_t{1});
+      lab_.lane.stream.synchronize();
+    }
+    if (lab_.spec.plant == Plant::keep_descriptor)
+      kept_descriptors_.push_back(buffer.allocation.export_descriptor());
+    if (lab_.spec.plant == Plant::keep_import && first)
+      kept_imports_.emplace_back(std::move(import), std::move(mapping));
+  }
+
+  struct Kept {
+    Import import;
+    Owned<std::byte> mapping;
+  };
+
+  Lab& lab_;
+  std::vector<Descriptor> kept_descriptors_;
+  std::list<Kept> kept_imports_;
+};
+
+// What the middling batch lost: another process that takes memory once spoils only one batch.
+std::int64_t median_loss(Lab& lab, Cycler& cycler) {
+  std::array<std::int64_t, batches> losses{};
+  for (std::uint32_t batch = 0; batch < batches; ++batch) {
+    const size_t before = lab.lane.device.free_memory();
+    cycler.run((lab.spec.cycles + batch) / batches);
+    losses[batch] = static_cast<std::int64_t>(before - lab.lane.device.free_memory());
+  }
+  std::ranges::sort(losses);
+  return std::max<std::int64_t>(losses[batches / 2], 0);
+}
+
+}  // namespace
+
+void check_cycles(Lab& lab) {
+  const Spec& spec = lab.spec;
+  if (spec.order != Order::host) ImportedSemaphore::part_of(lab.lane.plugin);
+  Cycler cycler(lab);
+  cycler.run(imports_of_each_buffer);  // a driver may keep what the first use needed
+
+  const std::int64_t descriptors_before = count_descriptors();
+  const std::int64_t mappings_before = count_mappings();
+  const auto start = std::chrono::steady_clock::now();
+  std::int64_t lost = median_loss(lab, cycler);
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  const std::int64_t descriptors = count_descriptors() - descriptors_before;
+  const std::int64_t mappings = count_mappings() - mappings_before;
+  // The free memory of an integrated GPU is the machine's. Elsewhere a leak recurs, and a neighbour seldom
+  // does.
+  if (whole_fact(spec.facts, "integrated") != 0) lost = 0;
+  if (lost != 0) lost = std::min(lost, median_loss(lab, cycler));
+
+  lab.outcome.metrics = {{"lost", static_cast<double>(lost * batches), "B"},
+                         {"descriptors", static_cast<double>(descriptors), ""},
+                         {"mappings", static_cast<double>(mappings), ""},
+                         {"cycle_time", elapsed.count() / spec.cycles, "s"}};
+  require(lost == 0, "{} cycles of import and release lost about {:.1f} MiB of the device's memory",
+          spec.cycles, static_cast<double>(lost * batches) / (1 << 20));
+  require(descriptors <= spare_descriptors, "{} cycles of import and release left {} more descriptors open",
+          spec.cycles, descriptors);
+  require(mappings <= spare_mappings, "{} cycles of import and release left {} more mappings in the process",
+          spec.cycles, mappings);
+}
+
+}  // namespace gpuvet::interop
