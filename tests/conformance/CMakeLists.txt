@@ -6,7 +6,7 @@ gpuvet_embed(gpuvet_conformance_support kernels/callee.cu kernels/caller.cu kern
 
 add_executable(gpuvet-conformance subject.cpp rig.cpp compiler_test.cpp includes_test.cpp devices_test.cpp
                                   memory_test.cpp streams_test.cpp optional_test.cpp kernels_test.cpp fault_test.cpp
-                                  telemetry_test.cpp)
+                                  matmul_test.cpp telemetry_test.cpp)
 # With {fmt} compiled in, the program can be copied to a machine that lacks it.
 target_link_libraries(gpuvet-conformance PRIVATE gpuvet_conformance_support gpuvet_test_main fmt::fmt-header-only)
 target_link_options(gpuvet-conformance PRIVATE LINKER:--as-needed)
@@ -26,6 +26,7 @@ endfunction()
 gpuvet_conformance(host host compiler,runtime OPTIONS --warp-size 32 ENVIRONMENT --unset=GPUVET_HOST_WARP_SIZE
                    GPUVET_HOST_DEVICES=2)
 gpuvet_conformance(host-warp-64 host compiler,runtime OPTIONS --warp-size 64 ENVIRONMENT GPUVET_HOST_WARP_SIZE=64)
+gpuvet_conformance(library library runtime/a_product_has_the_stated_layout)
 gpuvet_conformance(faulty faulty compiler,runtime,telemetry
                    ENVIRONMENT GPUVET_FAULTS= "GPUVET_FAULTY_WRAPS=${PROJECT_BINARY_DIR}/lib/gpuvet/gpuvet-host.so")
 

@@ -33,7 +33,15 @@ if(TARGET gpuvet-cuda)
   endif()
 endif()
 
+gpuvet_add_plugin(library FOR_TESTS host_with_library.cpp)
+target_link_libraries(gpuvet-library PRIVATE gpuvet_device)
+target_compile_definitions(gpuvet-library PRIVATE GPUVET_BUILD_DIR="${PROJECT_BINARY_DIR}")
+
 if(TARGET gpuvet-hip)
+  add_library(fake_rocm_blas MODULE fake_rocm_blas.cpp)
+  set_source_files_properties(hip_test.cpp PROPERTIES COMPILE_DEFINITIONS
+                              "GPUVET_FAKE_ROCM_BLAS=\"$<TARGET_FILE:fake_rocm_blas>\"")
+  add_dependencies(gpuvet-plugins-test fake_rocm_blas)
   gpuvet_test_vendor(hip fake_hip_runtime GPUVET_FAKE_HIP_RUNTIME)
   target_sources(gpuvet-plugins-test PRIVATE amdgpu_test.cpp)
   target_link_libraries(gpuvet-plugins-test PRIVATE gpuvet_amdgpu gpuvet_rocm_headers)

@@ -1,4 +1,5 @@
 // The HIP plugin's choice of ROCm, its reading of a device, and the numbers that it relies on.
+#include "core/abi/matmul.h"
 #include "core/device/compiler.hpp"
 #include "core/device/device.hpp"
 #include "plugins/hip/comgr_api.hpp"
@@ -19,6 +20,25 @@ std::string device_facts() {
   const std::vector<NamedValues> devices = list_devices(hip());
   for (const auto& [fact, value] : devices.at(0)) text += fmt::format("{}={}\n", fact, value);
   return text;
+}
+
+// The method, and then what fake_rocm_blas.cpp says that it was asked. Each pointer is to its own name.
+std::string product(GpuvetProductType type) {
+  const Device device(hip(), 0);
+  const GpuvetMatmul& matmul = *hip().matmul;
+  const GpuvetProductShape shape{.type = type, .rows = 2, .columns = 3, .depth = 5, .workspace_bytes = 7};
+  NamedValues facts;
+  const GpuvetSink sink = sink_into(facts);
+  GpuvetProduct* prepared = nullptr;
+  call("prepare", matmul.prepare_product, device.handle(), &shape, &sink, &prepared);
+  char said[256] = "";
+  char workspace[] = "workspace";
+  char stream[] = "stream";
+  const GpuvetOperands operands{"left", "right", said, workspace};
+  call("multiply", matmul.multiply, device.handle(), reinterpret_cast<GpuvetStream*>(stream), prepared,
+       &operands);
+  call("release", matmul.release_product, device.handle(), prepared);
+  return facts.at("method") + said;
 }
 
 struct FakeRocm : Tree {
@@ -68,6 +88,36 @@ BOOST_AUTO_TEST_CASE(a_fact_that_cannot_be_had_is_left_out) {
              "max_shared_bytes=65536\nmax_shared_bytes_opt_in=65536\nmemory_bytes=206158430208\n"
              "pci_address=0000:3b:00.0\nuuid=GPU-0123456789abcdef\nwarp_size=64\n");
   BOOST_TEST(lacks(in_child(install(7, "XX"), device_facts), "uuid"));
+}
+
+BOOST_AUTO_TEST_CASE(products_go_to_hipblaslt_or_else_rocblas) {
+  const NamedValues environment = install(6);
+  const auto add = [&](const std::string& name, const std::string& major, const std::string& arch) {
+    write(root / "6/lib" / name / "library" / ("Kernels.so-000-" + arch + ".hsaco"));
+    fs::copy_file(GPUVET_FAKE_ROCM_BLAS, root / "6/lib" / ("lib" + name + ".so." + major),
+                  fs::copy_options::skip_existing);
+  };
+  const auto asked = [&](GpuvetProductType type) {
+    return in_child(environment, [&] { return product(type); });
+  };
+  BOOST_TEST(has(asked(GPUVET_PRODUCT_FP16), status_text(GPUVET_NOT_INSTALLED)));
+  add("rocblas", "4", "gfx90a");
+  BOOST_TEST(has(asked(GPUVET_PRODUCT_FP16), status_text(GPUVET_UNSUPPORTED)));
+  BOOST_TEST(has(asked(GPUVET_PRODUCT_FP16), "has no kernels for gfx942"));
+
+  add("rocblas", "4", "gfx942");
+  BOOST_TEST(asked(GPUVET_PRODUCT_BF16) ==
+             "rocblas 112 111 2 3 5 151, 1 0 left 168 5, right 168 5, 151 2, stream");
+  BOOST_TEST(asked(GPUVET_PRODUCT_INT8) ==
+             "rocblas 112 111 2 3 5 162, 1 0 left 160 5, right 160 5, 162 2, stream");
+  BOOST_TEST(has(asked(GPUVET_PRODUCT_FP8_FNUZ), status_text(GPUVET_UNSUPPORTED)));
+
+  add("hipblaslt", "0", "gfx942");
+  BOOST_TEST(asked(GPUVET_PRODUCT_TF32) ==
+             "hipblaslt 6 0 0 112, 1 0 left 0 5 2 5, right 0 5 3 5, 0 2 3 2, workspace 7 stream");
+  BOOST_TEST(has(asked(GPUVET_PRODUCT_FP8_FNUZ), "hipblaslt 2 0 0 112, 1 0 left 1000 5 2 5, right 1000"));
+  BOOST_TEST(has(asked(GPUVET_PRODUCT_INT8), "hipblaslt 9 10 0 112, 1 0 left 3 5 2 5, right 3 5 3 5, 10 2"));
+  BOOST_TEST(has(asked(GPUVET_PRODUCT_FP64), "rocblas 112 111 2 3 5 152, 1 0 left 152"));
 }
 
 BOOST_AUTO_TEST_CASE(a_launch_beyond_its_bounds_is_told_from_a_fault) {

@@ -30,11 +30,12 @@ constexpr std::string_view all_advice =
     "Every multiprocessor is wrong, which points at the compiler, the driver or the memory and not at one "
     "unit. Run the memory checks, and this check on another GPU with the same software.";
 
-// The digest that more than half of the blocks have, if there is one.
+// The digest that more than half of the blocks within bounds have, if there is one.
 std::uint64_t commonest(std::span<const Report> reports) {
   std::uint64_t candidate = 0;
   size_t lead = 0;
   for (const Report& report : reports) {
+    if (report.out_of_bounds != 0) continue;
     if (lead == 0) candidate = report.digest;
     lead = report.digest == candidate ? lead + 1 : lead - 1;
   }

@@ -16,7 +16,7 @@ constexpr std::string_view layout_text =
 #include "checks/burn/layout.h.inc"
     ;
 
-constexpr std::uint32_t most_lines = 32768;
+constexpr std::uint32_t most_lines = 65536;
 // Every line then starts where the libraries want a matrix to start.
 constexpr std::uint32_t depth_step = 256;
 

@@ -10,10 +10,16 @@ namespace {
 using gpuvet_burn::block_lines;
 using gpuvet_burn::block_threads;
 
-// So deep that reading the result back costs a few hundredths of a product, in every format.
-constexpr size_t line_bytes = 32 << 10;
+// So deep that reading the result back costs under 2% of a product, in every format.
+constexpr size_t line_bytes = 64 << 10;
 constexpr size_t workspace_bytes = 32 << 20;  // what NVIDIA advises for Hopper
 constexpr std::uint32_t host_depth = 256;
+
+// Graphics cards do FP64 at a thirty-second of FP32's rate, or less.
+bool has_weak_fp64(const std::string& arch) {
+  const std::string_view strong[] = {"sm_60", "sm_70", "sm_80", "sm_90", "sm_100"};
+  return std::ranges::count(strong, arch) == 0 && !arch.starts_with("gfx9");
+}
 
 // Large enough to fill the device, and small enough that the slowest of its size takes under a second. It
 // depends on facts alone, so that two GPUs of one model do the same work.
@@ -22,9 +28,9 @@ std::uint32_t fitting_size(const Spec& spec, bool by_library) {
   if (spec.on_host())
     return block_lines * static_cast<std::uint32_t>(std::ceil(std::sqrt(2 * multiprocessors)));
   const std::uint32_t size = multiprocessors >= 64 ? 8192 : multiprocessors >= 12 ? 4096 : 2048;
-  const bool slow =
-      !by_library || spec.format.type == GPUVET_PRODUCT_FP64 || spec.format.type == GPUVET_PRODUCT_FP32;
-  return slow ? size / 2 : size;
+  const bool is_fp64 = spec.format.type == GPUVET_PRODUCT_FP64;
+  if (is_fp64 && has_weak_fp64(spec.facts.at("arch"))) return size / 4;
+  return !by_library || is_fp64 || spec.format.type == GPUVET_PRODUCT_FP32 ? size / 2 : size;
 }
 
 GpuvetProductShape shape_for(const Spec& spec, bool by_library) {

@@ -2,6 +2,8 @@
  * If this stops compiling, plugins already built have stopped working: raise GPUVET_ABI_VERSION. */
 #include "core/abi/plugin.h"
 
+#include "core/abi/matmul.h"
+
 #define PIN(condition) _Static_assert(condition, #condition)
 #define FIELD(type, name, offset, size) \
   _Static_assert(offsetof(type, name) == (offset) && sizeof(((type*)0)->name) == (size), #type "." #name)
@@ -132,6 +134,28 @@ POINTER(GpuvetRuntime, prefer_cache, 248);
 POINTER(GpuvetRuntime, occupancy, 256);
 POINTER(GpuvetRuntime, access_peer, 264);
 POINTER(GpuvetRuntime, copy_peer, 272);
+
+PIN(GPUVET_PRODUCT_FP64 == 0 && GPUVET_PRODUCT_FP32 == 1 && GPUVET_PRODUCT_TF32 == 2);
+PIN(GPUVET_PRODUCT_FP16 == 3 && GPUVET_PRODUCT_BF16 == 4 && GPUVET_PRODUCT_FP8 == 5);
+PIN(GPUVET_PRODUCT_INT8 == 6 && GPUVET_PRODUCT_FP8_FNUZ == 7);
+
+PIN(sizeof(GpuvetProductShape) == 24);
+FIELD(GpuvetProductShape, type, 0, 4);
+FIELD(GpuvetProductShape, rows, 4, 4);
+FIELD(GpuvetProductShape, columns, 8, 4);
+FIELD(GpuvetProductShape, depth, 12, 4);
+FIELD(GpuvetProductShape, workspace_bytes, 16, 8);
+
+PIN(sizeof(GpuvetOperands) == 32);
+POINTER(GpuvetOperands, left, 0);
+POINTER(GpuvetOperands, right, 8);
+POINTER(GpuvetOperands, result, 16);
+POINTER(GpuvetOperands, workspace, 24);
+
+PIN(sizeof(GpuvetMatmul) == 24);
+POINTER(GpuvetMatmul, prepare_product, 0);
+POINTER(GpuvetMatmul, multiply, 8);
+POINTER(GpuvetMatmul, release_product, 16);
 
 PIN(sizeof(GpuvetPlugin) == 128);
 FIELD(GpuvetPlugin, abi_version, 0, 4);
