@@ -21,7 +21,9 @@ class Document : public Reporter {
   }
 
   void flush(std::string_view) override {
-    if (!runs_.empty() && runs_.back().ended) write();
+    if (runs_.empty() || !runs_.back().ended) return;
+    write();
+    runs_.clear();  // the next output can use the memory
   }
 
  private:
