@@ -68,20 +68,24 @@ int report_command(const Options& options) {
   bool failures = false;
   for (const std::string& path : options.paths) {
     const std::unique_ptr<Reporter> console = in_full ? open_console_for(options) : nullptr;
+    double latest = 0;
     const auto send = [&](const RunEvent& event) {
       outputs.each([&](auto& output) { output->add(event); });
       const auto* start = std::get_if<StartEvent>(&event);
       if (console && !(start && start->host.empty())) console->add(event);
       const auto* check = std::get_if<CheckEvent>(&event);
       failures = failures || (check && check->outcome.status == Status::fail);
+      if (check) latest = std::max(latest, check->at);
+      if (const auto* sample = std::get_if<SampleEvent>(&event)) latest = std::max(latest, sample->at);
     };
-    const Reading reading = read_results(path, [&](const RunEvent& event) {
+    Reading reading = read_results(path, [&](const RunEvent& event) {
       if (!std::holds_alternative<EndEvent>(event)) send(event);
     });
     // The verdict of a run with a failure has no cause, and the flaw must not get lost behind it.
     if (reading.integrity != Integrity::whole && reading.end.verdict == Verdict::fail)
       send(ProblemEvent{reading.flaw,
                         reading.integrity == Integrity::unfinished ? Doubt::unfinished : Doubt::unreadable});
+    if (reading.end.seconds == 0) reading.end.seconds = latest;  // as far as it is known to have got
     send(ends.emplace_back(reading.end));
     if (console) console->flush({});
     summary += fmt::format("{}  {}\n", path, verdict_line(reading.end));

@@ -52,7 +52,7 @@ std::vector<Measurement> measurements_of(const RunRecord& run) {
   std::multimap<std::pair<size_t, size_t>, std::pair<const CheckEvent*, const Metric*>> ordered;
   for (const CheckEvent& check : run.checks) {
     for (const Metric& metric : check.outcome.metrics) {
-      if (!has_limit(metric) && metric.better == Better::neither) continue;
+      if (!has_limit(metric) && metric.better == Better::neither && metric.name != "bytes_covered") continue;
       const size_t place = places.try_emplace({check.id, metric.name}, places.size()).first->second;
       ordered.insert({{place, devices[check.device]}, {&check, &metric}});
     }

@@ -21,7 +21,7 @@ struct Measurement {
   std::string range_text() const;
 };
 
-// Those that have a limit or are measures of performance, in the order of the run.
+// Those that have a limit, measure performance, or say how much memory was tested, in the order of the run.
 std::vector<Measurement> measurements_of(const RunRecord& run);
 
 // With its unit, and with enough digits to tell it from its limit.

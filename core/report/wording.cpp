@@ -83,9 +83,13 @@ std::string reason_text(const RunRecord& run) {
   if (!failed.empty() && run.tally.devices().size() > 1)
     return fmt::format("{} ({})", run.end.message, fmt::join(failed, ", "));
   if (run.end.verdict != Verdict::pass) return run.end.message;
-  return fmt::format("{} {}", counts_text(run.tally.counts(), 0),
-                     run.start.command == "compile" ? "for " + counted(run.tally.devices().size(), "target")
-                                                    : "on " + counted(run.tally.devices().size(), "device"));
+  const std::vector<DeviceTally>& devices = run.tally.devices();
+  const std::string counts = counts_text(run.tally.counts(), 0);
+  if (run.start.command == "compile") return counts + " for " + counted(devices.size(), "target");
+  const bool on_the_cpu = std::ranges::all_of(
+      devices, [](const DeviceTally& tally) { return fact_of(tally.device, "arch") == "host"; });
+  return counts +
+         (on_the_cpu ? " on the CPU. No GPU was tested" : " on " + counted(devices.size(), "device"));
 }
 
 std::string counts_text(const Counts& counts, size_t planned) {

@@ -86,6 +86,7 @@ BOOST_AUTO_TEST_CASE(a_run_writes_what_report_makes_of_its_results) {
   write("s.toml", passing_check("good") + passing_check("absent", "skip = 'not here'"));
   BOOST_TEST(run(Words{"s.toml"} + every_output).status == 0);
   BOOST_TEST(passes() == all_pass);
+  BOOST_TEST(matches(read("r.html"), "No GPU was tested"));
   fs::rename(path("results.jsonl"), path("run.jsonl"));
   const size_t lines = ocp().size();
   BOOST_TEST(report({"run.jsonl"}).out == "run.jsonl  PASS\n");
