@@ -13,5 +13,8 @@ int devices_command(const Options& options);
 int qualify_command(const Options& options);
 int calibrate_command(const Options& options);
 int report_command(const Options& options);
+int compare_command(const Options& options);
+int fleet_run_command(const Options& options);
+int fleet_report_command(const Options& options);
 
 }  // namespace gpuvet

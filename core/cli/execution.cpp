@@ -18,7 +18,9 @@ constexpr unsigned most_default_jobs = 64;
 StartEvent start_event(const Options& options, std::uint64_t seed, const std::string& level) {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
-  return {host.data(),
+  // A scheduler's name for a node need not be its host name, and a container has one of its own.
+  const char* node = std::getenv("GPUVET_NODE");
+  return {node != nullptr && *node != '\0' ? node : host.data(),
           seed,
           fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
           GPUVET_VERSION,

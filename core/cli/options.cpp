@@ -61,21 +61,25 @@ void add_device(CLI::App& app, Options& options) {
            "Only this device: an index, cuda:0, a UUID or a PCI address");
 }
 
-void add_outputs(CLI::App& app, Options& options) {
+void add_output(CLI::App& app, Options& options, const char* option, const char* type, const char* help) {
   const CLI::Validator named([](const std::string& path) { return path.empty() ? "the path is empty" : ""; },
                              "");
-  for (const Output& output : all_outputs()) {
-    const auto keep = [&options, &output](const std::string& path) { options.outputs[output.option] = path; };
-    app.add_option_function<std::string>(output.option, keep, output.help)
-        ->type_name(output.type)
-        ->check(named)
-        ->group("Outputs");
-  }
+  const auto keep = [&options, option](const std::string& path) { options.outputs[option] = path; };
+  app.add_option_function<std::string>(option, keep, help)->type_name(type)->check(named)->group("Outputs");
+}
+
+void add_console(CLI::App& app, Options& options, const char* verbose_help) {
   CLI::Option* quiet =
       app.add_flag("-q,--quiet", options.quiet, "Show only what stands in the way of a pass");
-  app.add_flag("-v,--verbose", options.verbose, "Also show each case's metrics and output")->excludes(quiet);
+  app.add_flag("-v,--verbose", options.verbose, verbose_help)->excludes(quiet);
   app.add_option("--color", options.colour, "Default: on a terminal, unless NO_COLOR is set")
       ->check(CLI::IsMember({"auto", "always", "never"}));
+}
+
+void add_outputs(CLI::App& app, Options& options) {
+  for (const Output& output : all_outputs())
+    add_output(app, options, output.option, output.type, output.help);
+  add_console(app, options, "Also show each case's metrics and output");
 }
 
 void add_execution(CLI::App& app, Options& options) {
@@ -96,7 +100,7 @@ void add_running(CLI::App& app, Options& options) {
   add_execution(app, options);
 }
 
-void add_qualify(CLI::App& app, Options& options) {
+void add_level(CLI::App& app, Options& options) {
   QualifyOptions& qualify = options.qualify;
   app.add_option("-l,--level", qualify.level,
                  "quick (10 s, the default), standard (50 s), burn-in, or a file")
@@ -109,6 +113,10 @@ void add_qualify(CLI::App& app, Options& options) {
            "Hold GPUs of its model to this file, or to the shipped h100");
   add_number<size_t>(app, "--expect-gpus", qualify.expected_gpus, 1, 4096,
                      "Fail unless this many GPUs are visible");
+}
+
+void add_qualify(CLI::App& app, Options& options) {
+  add_level(app, options);
   add_list(app, "--suite", options.paths, "PATH", "Also run these suites");
   add_filters(app, options);
   add_running(app, options);
@@ -124,6 +132,59 @@ void add_calibrate(CLI::App& app, Options& options) {
   app.add_option("--model", qualify.model, "The model, where the results have several")->type_name("GLOB");
   add_number(app, "--margin", qualify.margin_percent, 1U, 90U,
              "By what percentage a rate may fall below the worst seen (default: 10)");
+}
+
+void add_compare(CLI::App& app, Options& options) {
+  app.add_option("results", options.paths, "Two results files: the earlier run, then the later")
+      ->type_name("FILE")
+      ->expected(2)
+      ->required();
+  add_number(app, "--tolerance", options.fleet.tolerance_percent, 0U, 100U,
+             "The least percentage by which a metric must move (default: 5 to 25)");
+  add_console(app, options, "Also show the metrics that held steady");
+}
+
+void add_fleet_report(CLI::App& app, Options& options, const char* nodes_help) {
+  add_list(app, "-w,--nodes", options.fleet.nodes, "LIST", nodes_help);
+  app.add_flag("--strict", options.fleet.strict, "A node that lags or is odd counts as failed");
+  add_output(app, options, "--html", "FILE", "Write one self-contained page, with a heat map");
+  add_output(app, options, "--bad-nodes", "FILE", "Write the nodes that did not pass as a Slurm host list");
+  add_console(app, options, "List every node");
+}
+
+void add_fleet_run(CLI::App& app, Options& options) {
+  FleetOptions& fleet = options.fleet;
+  app.add_option("folder", options.paths, "For the results; the nodes must see it too")
+      ->type_name("DIR")
+      ->expected(1)
+      ->required();
+  add_fleet_report(app, options, "The nodes to qualify, such as gpu[01-16]");
+  app.add_option("--partition", fleet.partition, "Submit there; with no --nodes, qualify all its nodes")
+      ->type_name("NAME");
+  app.add_flag("--resume", fleet.resume, "Go on with the nodes in DIR that have not passed or failed");
+  add_level(app, options);
+  add_backend(app, options, "cuda, hip or host (default: every GPU of every vendor)");
+  add_list(app, "--sbatch", fleet.sbatch, "OPTION", "For sbatch, as in --sbatch=--account=ops");
+  add_number(app, "--at-once", fleet.at_once, 1U, 1'000'000U, "At most this many jobs at a time");
+  app.add_option("--timeout", fleet.timeout, "For a job to end (default: 10m, and more for a burn-in)")
+      ->type_name("TIME");
+  app.add_option("--wait", fleet.wait, "For a job to start (default: 30m)")->type_name("TIME");
+  app.add_option("--program", fleet.program, "gpuvet on the nodes (default: this one)")->type_name("PATH");
+}
+
+void add_fleet(CLI::App& app, Options& options) {
+  app.require_subcommand(1);
+  add_fleet_run(
+      *app.add_subcommand("run", "Qualify nodes through Slurm, and report on them")->callback([&options] {
+        options.command = fleet_run_command;
+      }),
+      options);
+  CLI::App& report = *app.add_subcommand("report", "Rank nodes by their results, and name the bad ones");
+  report.callback([&options] { options.command = fleet_report_command; });
+  report.add_option("paths", options.paths, "Results files, logs of containers, or folders of them")
+      ->type_name("PATH")
+      ->required();
+  add_fleet_report(report, options, "Nodes that are missing if they have no results, such as gpu[01-16]");
 }
 
 void add_commands(CLI::App& app, Options& options) {
@@ -154,6 +215,9 @@ void add_commands(CLI::App& app, Options& options) {
   CLI::App& report = command("report", report_command, "Show results files, or make reports of them");
   report.add_option("results", options.paths, "Files that --results wrote")->type_name("FILE")->required();
   add_outputs(report, options);
+
+  add_compare(command("compare", compare_command, "Show what changed between two runs"), options);
+  add_fleet(*app.add_subcommand("fleet", "Qualify and rank the nodes of a cluster"), options);
 
   add_paths(command("lint", lint_command, "Find the mistakes in suites, executing nothing"), options);
 

@@ -22,6 +22,20 @@ struct QualifyOptions {
   std::optional<unsigned> margin_percent;
 };
 
+// Of `fleet` and `compare`.
+struct FleetOptions {
+  std::vector<std::string> nodes;  // host lists
+  std::string partition;
+  bool resume = false;
+  std::vector<std::string> sbatch;
+  std::string program;
+  std::string timeout;
+  std::string wait = "30m";
+  std::optional<unsigned> at_once;
+  bool strict = false;
+  std::optional<unsigned> tolerance_percent;
+};
+
 struct Options {
   int (*command)(const Options&) = nullptr;
   std::string command_name;
@@ -42,6 +56,7 @@ struct Options {
   bool quiet = false;
   bool verbose = false;
   QualifyOptions qualify;
+  FleetOptions fleet;
 };
 
 // An exit status where there is nothing more to do: after --help, or a mistake.

@@ -7,7 +7,6 @@
 #include <filesystem>
 
 #include "core/base/replace.hpp"
-#include "core/report/console.hpp"
 #include "core/report/csv.hpp"
 #include "core/report/html.hpp"
 #include "core/report/junit.hpp"
@@ -89,13 +88,21 @@ bool has_standard_output(const Options& options) {
   });
 }
 
-std::unique_ptr<Reporter> open_console_for(const Options& options) {
-  const int console = has_standard_output(options) ? STDERR_FILENO : STDOUT_FILENO;
+int console_for(const Options& options) {
+  return has_standard_output(options) ? STDERR_FILENO : STDOUT_FILENO;
+}
+
+ConsoleStyle style_for(const Options& options, int console) {
   ConsoleStyle style = console_style_for(console);
   if (options.colour != "auto") style.colour = options.colour == "always";
   style.quiet = options.quiet;
   style.verbose = options.verbose;
-  return open_console(console, style);
+  return style;
+}
+
+std::unique_ptr<Reporter> open_console_for(const Options& options) {
+  const int console = console_for(options);
+  return open_console(console, style_for(options, console));
 }
 
 void attach_outputs(Report& report, const Options& options) {

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "core/cli/options.hpp"
+#include "core/report/console.hpp"
 #include "core/report/report.hpp"
 
 namespace gpuvet {
@@ -23,6 +24,10 @@ void check_output_paths(const Options& options, const std::vector<std::string>& 
 
 // Whether one of Options::outputs goes there. If so, people get standard error.
 bool has_standard_output(const Options& options);
+
+// The descriptor that people get, and how to write on it.
+int console_for(const Options& options);
+ConsoleStyle style_for(const Options& options, int console);
 
 std::unique_ptr<Reporter> open_console_for(const Options& options);
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/base/duration.hpp"
 #include "core/base/text.hpp"
 #include "core/suite/document.hpp"
 #include "core/suite/reader.hpp"
@@ -15,14 +16,6 @@ namespace fs = std::filesystem;
 constexpr std::uint64_t format_version = 1;
 
 NodePtr share(Node node) { return std::make_shared<const Node>(std::move(node)); }
-
-Duration read_option(const std::string& text) {
-  Mistakes mistakes;
-  const Node node{.value = Text{text}};
-  const std::optional<Duration> duration = Reader({}, text, mistakes).duration(&node);
-  if (!duration) throw UsageError("--duration: " + mistakes.found().begin()->second.message);
-  return *duration;
-}
 
 // As numbers, since a suite does not know `duration`.
 NodePtr read_params(const Reader& reader, const Node* table) {
@@ -62,7 +55,8 @@ void read_level(const Node& document, const std::optional<std::string>& duration
   if (duration && document.find("duration") == nullptr)
     throw UsageError(
         fmt::format("the level {} has a fixed length; --duration goes with --level burn-in", level.name));
-  if (duration) length = read_option(*duration);
+  if (duration) length = duration_option("--duration", *duration);
+  level.duration = length;
 
   Table constants;
   if (length)
@@ -75,6 +69,12 @@ void read_level(const Node& document, const std::optional<std::string>& duration
 }
 
 }  // namespace
+
+std::chrono::milliseconds duration_option(std::string_view option, const std::string& text) {
+  const std::optional<Duration> duration = parse_duration(text);
+  if (!duration) throw UsageError(fmt::format("{}: {}", option, duration_advice));
+  return *duration;
+}
 
 Level load_level(const std::string& name, const std::optional<std::string>& duration) {
   const std::string path = find_config("levels", "level", name);

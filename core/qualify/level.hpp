@@ -1,6 +1,7 @@
 // A level of qualification: which cases of which suites it runs, and with what effort.
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,10 +28,14 @@ struct Level {
   std::string file;
   std::string like;  // whose limits in a profile serve where it has none for this level
   std::vector<Part> parts;
+  std::optional<std::chrono::milliseconds> duration;  // of one whose length can be chosen
 };
 
 // `name` is a shipped level or a path, and `duration` the text of --duration. Prints the file's mistakes.
 // Throws UsageError.
 Level load_level(const std::string& name, const std::optional<std::string>& duration);
+
+// Throws UsageError.
+std::chrono::milliseconds duration_option(std::string_view option, const std::string& text);
 
 }  // namespace gpuvet

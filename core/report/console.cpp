@@ -11,20 +11,13 @@
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
 #include "core/checks/limits.hpp"
+#include "core/report/paint.hpp"
 #include "core/report/tally.hpp"
 
 namespace gpuvet {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-
-// The parameters of ANSI's "select graphic rendition".
-constexpr std::string_view bold = "1";
-constexpr std::string_view dim = "2";
-constexpr std::string_view red = "1;31";
-constexpr std::string_view green = "32";
-constexpr std::string_view yellow = "1;33";
-constexpr std::string_view cyan = "36";
 
 constexpr size_t most_failures_in_full = 200;
 constexpr std::chrono::seconds longest_silence{60};
@@ -103,7 +96,7 @@ class Console : public Reporter {
 
  private:
   std::string paint(std::string_view colour, std::string_view text) const {
-    return style_.colour ? fmt::format("\x1b[{}m{}\x1b[0m", colour, text) : std::string(text);
+    return painted(style_, colour, text);
   }
 
   std::string label(Status status, size_t width) const {
@@ -204,13 +197,8 @@ class Console : public Reporter {
                               left == 0 ? "" : fmt::format(", {} not reached", left));
     }
     const std::string word = boost::to_upper_copy(std::string(name_of(end.verdict)), std::locale::classic());
-    pending_ +=
-        fmt::format("{} in {}{}\n",
-                    paint(end.verdict == Verdict::pass   ? green
-                          : end.verdict == Verdict::fail ? red
-                                                         : yellow,
-                          word),
-                    duration_text(end.seconds), end.message.empty() ? "" : ": " + printable(end.message));
+    pending_ += fmt::format("{} in {}{}\n", paint(colour_of(end.verdict), word), duration_text(end.seconds),
+                            end.message.empty() ? "" : ": " + printable(end.message));
   }
 
   int descriptor_;

@@ -70,8 +70,7 @@ int Report::finish(int signal) {
     announce_losses();
   }
   if (signal != 0) return exit_signal_base + signal;
-  const Verdict verdict = tally_.verdict().verdict;
-  return verdict == Verdict::pass ? exit_pass : verdict == Verdict::fail ? exit_fail : exit_inconclusive;
+  return exit_status_of(tally_.verdict().verdict);
 }
 
 }  // namespace gpuvet

@@ -45,4 +45,8 @@ constexpr int exit_usage = 2;
 constexpr int exit_inconclusive = 3;
 constexpr int exit_signal_base = 128;
 
+constexpr int exit_status_of(Verdict verdict) {
+  return verdict == Verdict::pass ? exit_pass : verdict == Verdict::fail ? exit_fail : exit_inconclusive;
+}
+
 }  // namespace gpuvet

@@ -2,13 +2,13 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
 
+#include "core/base/spawn.hpp"
 #include "core/run/capture.hpp"
 #include "core/run/serve.hpp"
 
@@ -20,15 +20,6 @@ constexpr std::chrono::seconds time_to_die{20};
 
 const std::string cannot_start = "cannot start a worker";
 
-std::vector<char*> pointers_to(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (std::string& string : strings) pointers.push_back(string.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-// The process leads a group of its own, out of reach of the terminal's Ctrl-C.
 pid_t spawn(const std::string& plugin_file, const std::string& scratch_folder, int channel, int lifeline,
             int capture) {
   std::vector<std::string> arguments = {"gpuvet", std::string(worker_flag), plugin_file,
@@ -37,27 +28,8 @@ pid_t spawn(const std::string& plugin_file, const std::string& scratch_folder, i
   for (char** variable = environ; *variable != nullptr; ++variable) {
     if (!std::string_view(*variable).starts_with("TMPDIR=")) environment.emplace_back(*variable);
   }
-
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, capture, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, capture, STDERR_FILENO);
-  for (const int kept : {channel, lifeline}) posix_spawn_file_actions_adddup2(&actions, kept, kept);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t none;
-  sigemptyset(&none);
-  posix_spawnattr_setsigmask(&attributes, &none);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
-
-  pid_t pid = 0;
-  const int error = posix_spawn(&pid, "/proc/self/exe", &actions, &attributes, pointers_to(arguments).data(),
-                                pointers_to(environment).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw std::system_error(error, std::generic_category(), cannot_start);
-  return pid;
+  return spawn_apart("/proc/self/exe", arguments, environment, capture, capture, {channel, lifeline},
+                     cannot_start);
 }
 
 std::string describe_exit(int status) {

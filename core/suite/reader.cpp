@@ -4,6 +4,7 @@
 
 #include <charconv>
 
+#include "core/base/duration.hpp"
 #include "core/base/text.hpp"
 
 namespace gpuvet {
@@ -117,20 +118,12 @@ std::optional<size_t> Reader::choice(const Node* node, const Names& choices, std
 }
 
 std::optional<Duration> Reader::duration(const Node* node) const {
-  constexpr std::pair<std::string_view, double> units[] = {{"ms", 1}, {"s", 1e3}, {"m", 60e3}, {"h", 3600e3}};
-  constexpr double longest = 1000 * 3600e3;
   if (node == nullptr) return std::nullopt;
   const std::optional<std::string> written = node->as<Text>() ? text(node) : "";
   if (!written) return std::nullopt;
-  double amount = 0;
-  std::string_view unit = std::from_chars(written->data(), written->data() + written->size(), amount).ptr;
-  if (unit.starts_with(' ')) unit.remove_prefix(1);
-  for (const auto& [name, milliseconds] : units) {
-    const double length = amount * milliseconds;
-    if (name == unit && length >= 1 && length <= longest) return Duration(std::llround(length));
-  }
-  mistake(node->place, R"(expected a time with its unit, such as "500ms", "30s" or "2m", from 1ms to 1000h)");
-  return std::nullopt;
+  const std::optional<Duration> length = parse_duration(*written);
+  if (!length) mistake(node->place, std::string(duration_advice));
+  return length;
 }
 
 std::optional<std::string> Reader::path(const Node* node, fs::file_type type) const {

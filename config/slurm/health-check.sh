@@ -1,0 +1,111 @@
+#!/bin/bash
+# Qualifies an idle node's GPUs, and drains the node, with the reason, if one fails or has vanished.
+# A node with a job, or a GPU that is merely busy, is left alone. In slurm.conf:
+#
+#   HealthCheckProgram=/opt/gpuvet/share/gpuvet/config/slurm/health-check.sh
+#   HealthCheckInterval=3600
+#   HealthCheckNodeState=IDLE,CYCLE
+#
+# With --no-drain it prints the reason and exits 1 instead. Otherwise it always exits 0.
+set -u
+export PATH=${PATH:+$PATH:}/usr/local/bin:/usr/bin:/bin # Slurm gives an epilog none
+
+# Settings, which /etc/default/gpuvet may change.
+GPUVET=$(dirname "$(readlink -f "$0")")/../../../../bin/gpuvet
+GPUVET_LEVEL=quick
+GPUVET_GPUS=""    # how many there should be; by default, as many as Slurm's Gres says
+GPUVET_OPTIONS=() # more for gpuvet qualify, such as (--profile h100)
+GPUVET_SECONDS=53 # Slurm kills a health check at 60
+GPUVET_STATE=/var/lib/gpuvet
+settings=${GPUVET_SETTINGS:-/etc/default/gpuvet}
+# shellcheck source=/dev/null
+[[ ! -e $settings ]] || source "$settings"
+
+mode=${1-}
+node=${SLURMD_NODENAME:-${HOSTNAME%%.*}}
+results=$GPUVET_STATE/last.jsonl
+
+# Ends the check with no judgement.
+leave() {
+  echo "gpuvet: $node: $*" >&2
+  logger -t gpuvet -- "$node: $*" 2>/dev/null
+  exit 0
+}
+
+# A job may hold a GPU that it is not using at this moment.
+require_no_job() {
+  local jobs
+  jobs=$(squeue --all --noheader --nodelist="$node" --states=CONFIGURING,RUNNING,SUSPENDED --format=%i) ||
+    leave "not judged: squeue failed"
+  [[ -z $jobs ]] || exit 0
+}
+
+# From "gpu:h100:4(S:0),gpu:h100:4(S:1),nvme:1". A process sees only one MIG instance, so those count as one.
+count_gpus() {
+  local rest=$1 count=0
+  [[ ! $rest =~ gpu:[^,:]*[0-9]g\.[0-9]+gb ]] || rest=gpu:1
+  while [[ $rest =~ (^|,)gpu(:[^:,\(]+)?:([0-9]+)([,\(].*|$) ]]; do
+    count=$((count + BASH_REMATCH[3]))
+    rest=${BASH_REMATCH[4]}
+  done
+  echo "$count"
+}
+
+# field NAME LINE: the start of a text in an event, up to any newline.
+field() {
+  local pattern='"'$1'":"(([^"\]|\\[^n])*)'
+  [[ ! $2 =~ $pattern ]] || echo "${BASH_REMATCH[1]//\\/}"
+}
+
+# Prints nothing unless the node should be drained.
+reason_for() {
+  local status=$1 line
+  if line=$(grep -m 1 '^{"event":"check".*"status":"fail"' "$results"); then
+    echo "$(field id "$line") on $(field device "$line"): $(field message "$line")"
+  elif line=$(grep -m 1 '^{"event":"problem".*"cause":"no_device"' "$results"); then
+    echo "no GPU: $(field message "$line")"
+  elif ((status == 1)); then
+    echo "the qualification failed"
+  elif grep -Eq '"cause":"busy"|"message":"[^"]*busy' "$results"; then
+    return
+  elif line=$(grep -m 1 '^{"event":"problem".*"cause":"device"' "$results"); then
+    field message "$line"
+  elif [[ $GPUVET_LEVEL == quick ]] && ((status == 124 || status == 137)); then
+    echo "the quick qualification hung for ${GPUVET_SECONDS}s"
+  fi
+}
+
+unset "${!SQUEUE_@}" "${!SINFO_@}"
+about=$(sinfo --all --noheader --Node --nodes="$node" --format='%T %G') || leave "not judged: sinfo failed"
+[[ -n $about ]] || leave "not judged: Slurm has no node of that name"
+read -r state gres <<<"$about"
+# Whoever drained it gave a reason, which must stand. NHC keeps track of that itself.
+[[ $mode == --no-drain || ! $state =~ ^(drain|down|fail) ]] || exit 0
+gpus=${GPUVET_GPUS:-$(count_gpus "$gres")}
+((gpus > 0)) || exit 0
+require_no_job
+
+mkdir -p "$GPUVET_STATE" || leave "not judged: cannot make $GPUVET_STATE"
+exec 9>"$GPUVET_STATE/lock" || leave "not judged: cannot write in $GPUVET_STATE"
+flock --nonblock 9 || exit 0
+: >"$results"
+# An epilog is given the devices of its job, and the others would seem to have vanished.
+unset CUDA_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES HIP_VISIBLE_DEVICES GPU_DEVICE_ORDINAL
+# --foreground signals gpuvet alone, which then stops its workers in good order.
+GPUVET_NODE=$node XDG_CACHE_HOME=$GPUVET_STATE/cache timeout --foreground --kill-after=2 "$GPUVET_SECONDS" \
+  "$GPUVET" qualify --level "$GPUVET_LEVEL" --expect-gpus "$gpus" "${GPUVET_OPTIONS[@]}" --results "$results" \
+  >"$GPUVET_STATE/last.txt" 2>&1 9>&-
+status=$?
+((status != 0)) || exit 0
+
+reason=$(reason_for "$status")
+[[ -n $reason ]] || leave "not judged: $(tail -n 1 "$GPUVET_STATE/last.txt")"
+require_no_job # one that started meanwhile may have slowed the GPUs
+cp "$results" "$GPUVET_STATE/failed-$(date -u +%Y%m%dT%H%M%SZ).jsonl"
+reason="gpuvet: ${reason:0:200}"
+if [[ $mode == --no-drain ]]; then
+  echo "$reason"
+  exit 1
+fi
+scontrol update NodeName="$node" State=DRAIN Reason="$reason" || leave "cannot drain it for: $reason"
+leave "drained: $reason"

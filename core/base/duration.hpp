@@ -1,0 +1,16 @@
+// Lengths of time as people write them.
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace gpuvet {
+
+constexpr std::string_view duration_advice =
+    R"(expected a time with its unit, such as "500ms", "30s" or "2m", from 1ms to 1000h)";
+
+std::optional<std::chrono::milliseconds> parse_duration(const std::string& text);
+
+}  // namespace gpuvet

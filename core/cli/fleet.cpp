@@ -1,0 +1,180 @@
+// gpuvet fleet run, and gpuvet fleet report
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "core/base/files.hpp"
+#include "core/base/replace.hpp"
+#include "core/base/text.hpp"
+#include "core/cli/commands.hpp"
+#include "core/cli/outputs.hpp"
+#include "core/fleet/campaign.hpp"
+#include "core/fleet/gather.hpp"
+#include "core/fleet/hostlist.hpp"
+#include "core/fleet/slurm.hpp"
+#include "core/fleet/views.hpp"
+#include "core/qualify/level.hpp"
+#include "core/suite/selection.hpp"
+
+namespace gpuvet {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+std::vector<std::string> listed_nodes(const Options& options) {
+  if (options.fleet.nodes.empty()) return {};
+  return expand_hosts(fmt::format("{}", fmt::join(options.fleet.nodes, ",")));
+}
+
+// The outputs of an earlier report may lie among the results.
+FleetSources sources_for(const Options& options) {
+  FleetSources sources = find_sources(options.paths);
+  for (const auto& [option, path] : options.outputs) {
+    std::erase_if(sources.others, [&](const std::string& other) {
+      std::error_code absent;
+      return fs::equivalent(path, other, absent);
+    });
+  }
+  std::vector<std::string> inputs = sources.files;
+  inputs.insert(inputs.end(), sources.plans.begin(), sources.plans.end());
+  check_output_paths(options, inputs);
+  return sources;
+}
+
+int report_fleet(const Options& options) {
+  const std::vector<std::string> listed = listed_nodes(options);
+  FleetSources sources = sources_for(options);
+  sources.expected.insert(sources.expected.end(), listed.begin(), listed.end());
+  Fleet fleet = gather_fleet(sources);
+  fleet.strict = options.fleet.strict;
+  judge_fleet(fleet);
+  int status = exit_status_of(verdict_of(fleet).verdict);
+  for (const auto& [option, path] : options.outputs) {
+    try {
+      const std::string hosts = bad_hosts(fleet);
+      replace_file(path, option == "--html" ? fleet_page(fleet) : hosts.empty() ? "" : hosts + "\n");
+    } catch (const std::system_error& error) {
+      write_all(STDERR_FILENO, fmt::format("gpuvet: {}\n", printable(error.what())), "to the console");
+      if (status == exit_pass) status = exit_inconclusive;
+    }
+  }
+  const int console = console_for(options);
+  write_all(console, fleet_table(fleet, style_for(options, console)), "to the console");
+  return status;
+}
+
+// Those that were given, to hand on to each node.
+std::vector<std::string> qualify_options(const Options& options) {
+  const QualifyOptions& asked = options.qualify;
+  std::vector<std::string> words;
+  if (asked.level != QualifyOptions().level) words.push_back("--level=" + asked.level);
+  if (asked.duration) words.push_back("--duration=" + *asked.duration);
+  if (asked.expected_gpus) words.push_back(fmt::format("--expect-gpus={}", *asked.expected_gpus));
+  for (const std::string& profile : asked.profiles) words.push_back("--profile=" + profile);
+  for (const std::string& backend : options.backends) words.push_back("--backend=" + backend);
+  return words;
+}
+
+std::vector<std::string> nodes_for(const Options& options) {
+  const std::string& partition = options.fleet.partition;
+  std::vector<std::string> listed = listed_nodes(options);
+  if (listed.empty() && partition.empty()) throw UsageError("say which nodes, with --nodes or --partition");
+  std::vector<std::string> members;
+  std::set<std::string_view> partitions;
+  const std::map<std::string, SlurmNode> known = slurm_nodes();
+  for (const auto& [name, node] : known) {
+    partitions.insert(node.partitions.begin(), node.partitions.end());
+    if (std::ranges::count(node.partitions, partition) != 0) members.push_back(name);
+  }
+  if (!partition.empty() && members.empty()) {
+    throw UsageError(fmt::format("Slurm has no node in a partition \"{}\"{}", partition,
+                                 suggestion(partition, std::vector(partitions.begin(), partitions.end()))));
+  }
+  std::ranges::sort(members, host_order);
+  return listed.empty() ? members : listed;
+}
+
+FleetPlan new_plan(const Options& options, const std::string& folder) {
+  if (std::error_code absent; fs::exists(folder, absent) && !fs::is_directory(folder, absent))
+    throw UsageError(folder + " is not a folder");
+  if (fs::exists(folder)) {
+    const FleetSources earlier = find_sources({folder});
+    if (!earlier.files.empty() || !earlier.plans.empty()) {
+      throw UsageError(
+          fmt::format("{} holds earlier results, which are never written over; name a new folder{}", folder,
+                      earlier.plans.empty() ? "" : ", or go on with --resume"));
+    }
+  }
+  const Level level = load_level(options.qualify.level, options.qualify.duration);
+  return {.nodes = nodes_for(options),
+          .directory = fs::current_path(),
+          .program = fs::read_symlink("/proc/self/exe"),
+          .qualify = qualify_options(options),
+          .timeout = level.duration.value_or(0ms) * 5 / 4 + 10min};
+}
+
+// Nodes that were judged in different ways could not be ranked together.
+FleetPlan resumed_plan(const Options& options, const std::string& folder) {
+  std::optional<FleetPlan> plan = load_plan(folder);
+  if (!plan)
+    throw UsageError(fmt::format("{} has no {}, so there is no fleet run to resume", folder, plan_file));
+  const FleetOptions& given = options.fleet;
+  if (const auto words = qualify_options(options); !words.empty() && words != plan->qualify) {
+    throw UsageError(
+        fmt::format("that run qualifies with {}; to change it, name a new folder",
+                    plan->qualify.empty() ? "no options" : fmt::format("{}", fmt::join(plan->qualify, " "))));
+  }
+  if (!given.nodes.empty() || !given.partition.empty()) {
+    std::vector<std::string> nodes = nodes_for(options);
+    nodes.insert(nodes.end(), plan->nodes.begin(), plan->nodes.end());
+    plan->nodes = expand_hosts(fmt::format("{}", fmt::join(nodes, ",")));
+  }
+  return *plan;
+}
+
+}  // namespace
+
+int fleet_report_command(const Options& options) { return report_fleet(options); }
+
+int fleet_run_command(const Options& options) {
+  const FleetOptions& given = options.fleet;
+  const std::string& folder = options.paths.at(0);
+  check_output_paths(options, {});
+  FleetPlan plan = given.resume ? resumed_plan(options, folder) : new_plan(options, folder);
+  if (!given.partition.empty()) plan.partition = given.partition;
+  if (!given.sbatch.empty()) plan.sbatch = given.sbatch;
+  if (!given.program.empty()) plan.program = given.program;
+  if (!given.timeout.empty()) plan.timeout = duration_option("--timeout", given.timeout);
+  if (given.at_once) plan.at_once = *given.at_once;
+  const int console = console_for(options);
+  Campaign campaign{.plan = plan,
+                    .wait = duration_option("--wait", given.wait),
+                    .console = console,
+                    .style = style_for(options, console)};
+  fs::create_directories(folder);
+  campaign.folder = fs::canonical(folder);
+  // Some parallel file systems have no locks, and there we go on without.
+  const std::string lock_path = campaign.folder + "/.lock";
+  const Descriptor lock(open(lock_path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666),
+                        "cannot write " + lock_path);
+  if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    throw UsageError("another fleet run is using " + folder);
+  save_plan(folder, plan);
+  const int signal = run_campaign(std::move(campaign));
+  write_all(console, "\n", "to the console");
+  const int status = report_fleet(options);
+  if (signal == 0) return status;
+  write_all(
+      console,
+      fmt::format("Interrupted. To go on: gpuvet fleet run {} --resume\n", printable(shell_quote(folder))),
+      "to the console");
+  return exit_signal_base + signal;
+}
+
+}  // namespace gpuvet

@@ -1,0 +1,57 @@
+#include "core/fleet/columns.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/text.hpp"
+#include "core/report/paint.hpp"
+
+namespace gpuvet {
+namespace {
+
+// One long name must not push every other row off the screen.
+constexpr size_t widest = 56;
+
+}  // namespace
+
+std::string one_line(std::string_view text) {
+  std::string line = printable(text);
+  std::ranges::replace_if(line, [](char c) { return c == '\n' || c == '\t'; }, ' ');
+  return line;
+}
+
+std::string columns(const std::vector<std::vector<Cell>>& rows, const ConsoleStyle& style) {
+  std::vector<size_t> widths;
+  for (const std::vector<Cell>& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (size_t index = 0; index + 1 < row.size(); ++index)
+      widths[index] = std::max(widths[index], std::min(row[index].text.size(), widest));
+  }
+  std::string text;
+  for (const std::vector<Cell>& row : rows) {
+    for (size_t index = 0; index < row.size(); ++index) {
+      const Cell& cell = row[index];
+      const size_t width = index + 1 < row.size() ? widths[index] : 0;
+      const std::string line = one_line(cell.text);
+      const std::string padded =
+          cell.right ? fmt::format("{:>{}}", line, width) : fmt::format("{:<{}}", line, width);
+      text += (cell.colour.empty() ? padded : painted(style, cell.colour, padded)) + "  ";
+    }
+    text.erase(text.find_last_not_of(' ') + 1);
+    text += '\n';
+  }
+  return text;
+}
+
+std::string_view colour_of(NodeState state) {
+  return state == NodeState::pass ? green : state == NodeState::fail ? red : yellow;
+}
+
+std::string verdict_line(const EndEvent& end, const ConsoleStyle& style) {
+  std::string word(name_of(end.verdict));
+  for (char& c : word) c = static_cast<char>(std::toupper(c));
+  return fmt::format("{}: {}\n", painted(style, colour_of(end.verdict), word), one_line(end.message));
+}
+
+}  // namespace gpuvet

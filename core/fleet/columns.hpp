@@ -1,0 +1,30 @@
+// Text in aligned columns, for a console.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/fleet/fleet.hpp"
+#include "core/report/console.hpp"
+
+namespace gpuvet {
+
+struct Cell {
+  std::string text;  // anything: it is made printable, and put on one line
+  std::string_view colour;
+  bool right = false;
+};
+
+// The last cell of a row takes no part in the widths.
+std::string columns(const std::vector<std::vector<Cell>>& rows, const ConsoleStyle& style);
+
+// Printable, with spaces for newlines and tabs.
+std::string one_line(std::string_view text);
+
+std::string_view colour_of(NodeState state);
+
+// "FAIL: message"
+std::string verdict_line(const EndEvent& end, const ConsoleStyle& style);
+
+}  // namespace gpuvet

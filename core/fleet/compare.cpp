@@ -1,0 +1,276 @@
+#include "core/fleet/compare.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "core/base/text.hpp"
+
+namespace gpuvet {
+namespace {
+
+using Kind = Change::Kind;
+
+constexpr double deviations = 3;
+
+// Samples within a run vary less than runs do, so some change never counts, and more of it where no noise was
+// recorded. Latencies scatter more than rates.
+double least_change(const Metric& before, const Metric& after) {
+  const bool sampled = before.noise > 0 || after.noise > 0;
+  if (before.better == Better::higher) return sampled ? 0.05 : 0.10;
+  return sampled ? 0.15 : 0.25;
+}
+
+std::string figure_text(const Metric& metric) {
+  return clip(fmt::format("{:.5g} {}", metric.value, metric.unit), 60);
+}
+
+void compare_metric(DevicePair& pair, const std::string& id, const Metric& before, const Metric& after,
+                    std::optional<double> tolerance) {
+  Change change{Kind::other, id + " " + before.name, figure_text(before), figure_text(after)};
+  const double difference = after.value - before.value;
+  if (before.unit != after.unit) {
+    change.remark = "another unit";
+    return pair.metrics.push_back(change);
+  }
+  if (before.value != 0) change.remark = fmt::format("{:+.1f}%", 100 * difference / std::fabs(before.value));
+  if (before.method != after.method) {
+    change.remark += fmt::format(", by another method: '{}', then '{}'", before.method, after.method);
+    return pair.metrics.push_back(change);
+  }
+  const bool rated = before.better != Better::neither;
+  const double noise = std::max(deviations * std::hypot(before.noise, after.noise),
+                                tolerance.value_or(least_change(before, after)) * std::fabs(before.value));
+  const bool moved = std::fabs(difference) > noise;
+  if (moved && rated && pair.alike) {
+    change.kind =
+        (difference > 0) == (before.better == Better::higher) ? Kind::improvement : Kind::regression;
+    change.remark += fmt::format("{}noise {:.3g}", change.remark.empty() ? "" : ", ", noise);
+  }
+  // Of two models, every measure of performance is worth a look.
+  (moved || (rated && !pair.alike) ? pair.metrics : pair.steady).push_back(change);
+}
+
+void compare_metrics(DevicePair& pair, const std::string& id, const Outcome& before, const Outcome& after,
+                     std::optional<double> tolerance) {
+  std::map<std::string_view, const Metric*> later;
+  for (const Metric& metric : after.metrics) later[metric.name] = &metric;
+  for (const Metric& metric : before.metrics) {
+    if (const auto found = later.find(metric.name); found != later.end())
+      compare_metric(pair, id, metric, *found->second, tolerance);
+    else if (pair.alike && before.status == after.status && metric.better != Better::neither)
+      pair.metrics.push_back({Kind::other, id + " " + metric.name, figure_text(metric), "absent"});
+  }
+}
+
+// Lower is worse. Another model may well skip what this one ran.
+int merit(const RecordedDevice& device, const std::string& id, bool alike) {
+  const Status status = device.outcomes.at(id).status;
+  if (status == Status::fail) return 0;
+  if (device.troubles.at(id)) return 1;
+  return status == Status::pass || !alike ? 3 : 2;
+}
+
+std::string status_text(const Outcome& outcome) {
+  const std::string status(name_of(outcome.status));
+  return outcome.cause == Cause::none ? status : fmt::format("{} ({})", status, name_of(outcome.cause));
+}
+
+std::string gist(const Outcome& outcome) {
+  return clip(std::string_view(outcome.message).substr(0, outcome.message.find('\n')), 160);
+}
+
+void compare_checks(DevicePair& pair, bool finished, std::optional<double> tolerance) {
+  const RecordedDevice& before = *pair.before;
+  const RecordedDevice& after = *pair.after;
+  for (const std::string& id : before.ids) {
+    const Outcome& first = before.outcomes.at(id);
+    const auto found = after.outcomes.find(id);
+    if (found == after.outcomes.end()) {
+      const bool lost = finished && pair.alike && first.status != Status::skip;
+      pair.checks.push_back({lost ? Kind::regression : Kind::other, id, status_text(first),
+                             finished ? "vanished" : "not reached"});
+      continue;
+    }
+    const Outcome& second = found->second;
+    ++pair.shared_checks;
+    const int gain = merit(after, id, pair.alike) - merit(before, id, pair.alike);
+    if (gain != 0 || status_text(first) != status_text(second)) {
+      // A failure that can no longer be seen has not been mended.
+      const bool mended = gain > 0 && second.status == Status::pass;
+      pair.checks.push_back({gain < 0 ? Kind::regression
+                             : mended ? Kind::improvement
+                                      : Kind::other,
+                             id, status_text(first), status_text(second), gist(second)});
+    }
+    compare_metrics(pair, id, first, second, tolerance);
+  }
+}
+
+void add_new_checks(DevicePair& pair) {
+  for (const std::string& id : pair.after->ids) {
+    const bool trouble = pair.after->troubles.at(id);
+    if (pair.before ? pair.before->outcomes.contains(id) : !trouble) continue;
+    const Outcome& outcome = pair.after->outcomes.at(id);
+    pair.checks.push_back(
+        {trouble ? Kind::regression : Kind::other, id, "absent", status_text(outcome), gist(outcome)});
+  }
+}
+
+void compare_facts(DevicePair& pair) {
+  // These first. Two models differ in most of the rest.
+  std::vector<std::string> names = {"device_name", "driver_version",   "kernel_driver", "firmware",
+                                    "compiler",    "compiler_version", "arch"};
+  std::set<std::string> rest;
+  for (const RecordedDevice* device : {pair.before, pair.after}) {
+    for (const auto& [name, value] : device->facts) {
+      if (pair.alike && std::ranges::count(names, name) == 0) rest.insert(name);
+    }
+  }
+  names.insert(names.end(), rest.begin(), rest.end());
+  for (const std::string& name : names) {
+    const std::string before = pair.before->fact(name);
+    const std::string after = pair.after->fact(name);
+    if (before != after)
+      pair.facts.push_back(
+          {Kind::other, name, before.empty() ? "unknown" : before, after.empty() ? "unknown" : after});
+  }
+}
+
+std::string model_of(const RecordedDevice& device) {
+  return device.fact("backend") + "/" + device.fact("device_name") + "/" + device.fact("arch");
+}
+
+// The same card wherever it now sits, then the same model in the same slot, and so on down to any that is
+// left.
+std::vector<DevicePair> pair_devices(const RecordedRun& before, const RecordedRun& after) {
+  using Key = std::string (*)(const RecordedDevice&);
+  constexpr Key keys[] = {
+      [](const RecordedDevice& it) { return it.fact("uuid").empty() ? "" : it.fact("uuid") + it.label; },
+      [](const RecordedDevice& it) { return it.fact("uuid"); },
+      [](const RecordedDevice& it) {
+        return it.fact("pci_address").empty() ? "" : model_of(it) + it.fact("pci_address");
+      },
+      [](const RecordedDevice& it) { return model_of(it) + it.label; },
+      model_of,
+      [](const RecordedDevice&) { return std::string("any"); }};
+  std::vector<DevicePair> pairs;
+  pairs.reserve(before.devices.size());
+  for (const RecordedDevice& device : before.devices) pairs.push_back({&device});
+  std::set<const RecordedDevice*> left;
+  for (const RecordedDevice& device : after.devices) left.insert(&device);
+  for (const Key key : keys) {
+    std::multimap<std::string, const RecordedDevice*> offers;
+    for (const RecordedDevice* device : left) offers.emplace(key(*device), device);
+    offers.erase("");
+    for (DevicePair& pair : pairs) {
+      const std::string wanted = key(*pair.before);
+      if (pair.after != nullptr || !offers.contains(wanted)) continue;
+      pair.after = offers.extract(offers.lower_bound(wanted)).mapped();
+      left.erase(pair.after);
+      // A new driver may spell the name of the same card differently.
+      const bool same_card = !pair.before->fact("uuid").empty() &&
+                             pair.before->fact("uuid") == pair.after->fact("uuid") &&
+                             pair.before->fact("backend") == pair.after->fact("backend") &&
+                             pair.before->fact("arch") == pair.after->fact("arch");
+      pair.alike = same_card || model_of(*pair.before) == model_of(*pair.after);
+    }
+  }
+  for (const RecordedDevice* device : left) pairs.push_back({nullptr, device});
+  return pairs;
+}
+
+EndEvent verdict_of(const RecordedRun& before, const RecordedRun& after,
+                    const std::vector<DevicePair>& pairs) {
+  size_t regressions = 0;
+  size_t shared = 0;
+  for (const DevicePair& pair : pairs) {
+    regressions += std::ranges::count(pair.checks, Kind::regression, &Change::kind) +
+                   std::ranges::count(pair.metrics, Kind::regression, &Change::kind);
+    shared += pair.shared_checks;
+  }
+  const auto in_doubt = [](std::string message) {
+    return EndEvent{Verdict::inconclusive, Doubt::none, std::move(message)};
+  };
+  if (before.reading.integrity == Integrity::unreadable) return in_doubt(before.reading.flaw);
+  if (regressions != 0) return {Verdict::fail, Doubt::none, counted(regressions, "regression")};
+  for (const RecordedRun* run : {&after, &before}) {
+    if (!run->finished())
+      return in_doubt(run->reading.flaw.empty() ? run->path + ": " + run->reading.end.message
+                                                : run->reading.flaw);
+  }
+  const EndEvent& end = after.reading.end;
+  if (end.verdict == Verdict::fail && before.reading.end.verdict != Verdict::fail)
+    return {Verdict::fail, Doubt::none, "B fails, and A did not: " + end.message};
+  if (end.verdict == Verdict::inconclusive)
+    return in_doubt("no regression, but B is inconclusive: " + end.message);
+  if (shared == 0) return in_doubt("the runs have no case in common");
+  return {Verdict::pass, Doubt::none,
+          fmt::format("no regression in {}{}", counted(shared, "case"),
+                      end.verdict == Verdict::fail ? ", though both runs fail" : "")};
+}
+
+}  // namespace
+
+std::string RecordedDevice::fact(std::string_view name) const {
+  const auto found = facts.find(name);
+  return found == facts.end() ? "" : found->second;
+}
+
+bool RecordedRun::finished() const {
+  return reading.integrity == Integrity::whole && reading.end.verdict != Verdict::interrupted;
+}
+
+RecordedRun record_run(const std::string& path) {
+  RecordedRun run{.path = path};
+  std::map<std::string, size_t> places;
+  const auto device_called = [&](const std::string& label) -> RecordedDevice& {
+    const auto [place, fresh] = places.try_emplace(label, run.devices.size());
+    return fresh ? run.devices.emplace_back(RecordedDevice{label}) : run.devices[place->second];
+  };
+  run.reading = read_results(path, [&](const RunEvent& event) {
+    if (const auto* start = std::get_if<StartEvent>(&event)) run.start = *start;
+    if (const auto* device = std::get_if<DeviceEvent>(&event))
+      device_called(device->device).facts = device->facts;
+    const auto* check = std::get_if<CheckEvent>(&event);
+    if (check == nullptr) return;
+    RecordedDevice& device = device_called(check->device);
+    // Of a case that ran several times, the first that was trouble, or else the first.
+    const auto [trouble, fresh] = device.troubles.try_emplace(check->id, false);
+    if (fresh) device.ids.push_back(check->id);
+    if (!fresh && (trouble->second || !is_trouble(*check))) return;
+    trouble->second = is_trouble(*check);
+    (device.outcomes[check->id] = check->outcome).pictures.clear();
+  });
+  return run;
+}
+
+Comparison compare_runs(const RecordedRun& before, const RecordedRun& after,
+                        std::optional<double> tolerance) {
+  std::vector<DevicePair> pairs = pair_devices(before, after);
+  // Beside a machine of another make, which may have fewer, a device with no partner has not gone missing.
+  const bool other_make =
+      std::ranges::none_of(pairs, [](const DevicePair& it) { return it.before && it.after && it.alike; }) &&
+      !before.devices.empty() && !after.devices.empty();
+  // A run that found a GPU busy left it alone.
+  const bool complete = after.finished() && after.reading.end.doubt != Doubt::busy;
+  for (DevicePair& pair : pairs) {
+    if (pair.before && pair.after) {
+      compare_facts(pair);
+      compare_checks(pair, complete, tolerance);
+    } else if (pair.before) {
+      pair.checks.push_back({complete && !other_make ? Kind::regression : Kind::other, "the device",
+                             "present",
+                             other_make ? "no partner"
+                             : complete ? "vanished"
+                                        : "not reached"});
+    }
+    if (pair.after) add_new_checks(pair);
+  }
+  const EndEvent end = verdict_of(before, after, pairs);
+  return {std::move(pairs), end};
+}
+
+}  // namespace gpuvet

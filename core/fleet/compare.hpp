@@ -1,0 +1,67 @@
+// What changed from one run to another. docs/compare.md gives the rules.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/report/console.hpp"
+#include "core/report/reader.hpp"
+
+namespace gpuvet {
+
+struct RecordedDevice {
+  std::string label;
+  NamedValues facts;
+  std::vector<std::string> ids;  // in the order in which they ran
+  std::map<std::string, Outcome> outcomes;
+  std::map<std::string, bool> troubles;
+
+  std::string fact(std::string_view name) const;
+};
+
+struct RecordedRun {
+  std::string path;
+  StartEvent start;
+  std::vector<RecordedDevice> devices;
+  Reading reading;
+
+  bool finished() const;
+};
+
+RecordedRun record_run(const std::string& path);
+
+struct Change {
+  enum class Kind : std::uint8_t { regression, improvement, other };
+  Kind kind = Kind::other;
+  std::string subject;
+  std::string before;
+  std::string after;
+  std::string remark;
+};
+
+// Either device may be absent.
+struct DevicePair {
+  const RecordedDevice* before = nullptr;
+  const RecordedDevice* after = nullptr;
+  bool alike = true;  // of one model, so that the second should do all that the first did, as fast
+  std::vector<Change> facts;
+  std::vector<Change> checks;
+  std::vector<Change> metrics;  // that moved
+  std::vector<Change> steady;
+  size_t shared_checks = 0;
+};
+
+struct Comparison {
+  std::vector<DevicePair> pairs;
+  EndEvent end;
+};
+
+// `tolerance` is a fraction, and replaces the least change that counts. The result points into the runs.
+Comparison compare_runs(const RecordedRun& before, const RecordedRun& after, std::optional<double> tolerance);
+
+std::string comparison_text(const RecordedRun& before, const RecordedRun& after, const Comparison& comparison,
+                            ConsoleStyle style);
+
+}  // namespace gpuvet

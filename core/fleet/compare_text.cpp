@@ -1,0 +1,89 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/text.hpp"
+#include "core/fleet/columns.hpp"
+#include "core/fleet/compare.hpp"
+#include "core/report/paint.hpp"
+
+namespace gpuvet {
+namespace {
+
+// Of changes that are neither for the worse nor for the better.
+constexpr size_t most_shown = 40;
+
+std::string run_line(std::string_view letter, const RecordedRun& run, const ConsoleStyle& style) {
+  const StartEvent& start = run.start;
+  std::string about = run.path;
+  const auto add = [&](std::string_view label, const std::string& value) {
+    if (!value.empty()) about += fmt::format(", {}{}", label, value);
+  };
+  add("", start.host);
+  add("", start.time);
+  add("gpuvet ", start.version);
+  add("level ", start.level);
+  const EndEvent& end = run.reading.end;
+  return fmt::format("{}  {}: {}{}{}\n", painted(style, bold, letter), one_line(about),
+                     painted(style, colour_of(end.verdict), name_of(end.verdict)),
+                     end.message.empty() ? "" : "; ", one_line(end.message));
+}
+
+std::string heading_of(const DevicePair& pair) {
+  const auto title = [](const RecordedDevice& device) {
+    return device.label + "  " + device.fact("device_name");
+  };
+  if (pair.after == nullptr) return title(*pair.before) + ", only in A";
+  if (pair.before == nullptr) return title(*pair.after) + ", only in B";
+  if (!pair.alike) return title(*pair.before) + " beside " + title(*pair.after) + ": speed is not judged";
+  return title(*pair.before) +
+         (pair.before->label == pair.after->label ? "" : ", which in B is " + pair.after->label);
+}
+
+std::string section(std::string_view word, std::vector<Change> changes, const ConsoleStyle& style) {
+  std::ranges::stable_sort(changes, {}, &Change::kind);
+  std::vector<std::vector<Cell>> rows;
+  size_t others = 0;
+  for (const Change& change : changes) {
+    if (style.quiet && change.kind != Change::Kind::regression) break;
+    if (change.kind == Change::Kind::other && !style.verbose && others++ == most_shown) {
+      rows.push_back(
+          {{}, {}, {fmt::format("and {} more, which --verbose lists", changes.size() - rows.size()), dim}});
+      break;
+    }
+    const Cell label = change.kind == Change::Kind::regression    ? Cell{"WORSE", red}
+                       : change.kind == Change::Kind::improvement ? Cell{"better", green}
+                                                                  : Cell{std::string(word), dim};
+    rows.push_back({{},
+                    label,
+                    {change.subject},
+                    {change.before, {}, true},
+                    {"->", dim},
+                    {change.after},
+                    {change.remark}});
+  }
+  return columns(rows, style);
+}
+
+}  // namespace
+
+std::string comparison_text(const RecordedRun& before, const RecordedRun& after, const Comparison& comparison,
+                            ConsoleStyle style) {
+  std::string text = run_line("A", before, style) + run_line("B", after, style);
+  const bool readable =
+      before.reading.integrity != Integrity::unreadable && after.reading.integrity != Integrity::unreadable;
+  for (const DevicePair& pair : comparison.pairs) {
+    std::string body = section("fact", pair.facts, style) + section("status", pair.checks, style) +
+                       section("metric", pair.metrics, style);
+    if (style.verbose) body += section("steady", pair.steady, style);
+    if (!readable || (body.empty() && style.quiet)) continue;
+    if (body.empty() && pair.before) {
+      body = fmt::format("  no change in {} and {}\n", counted(pair.shared_checks, "case"),
+                         counted(pair.steady.size(), "metric"));
+    }
+    text += fmt::format("\n{}\n{}", painted(style, bold, one_line(heading_of(pair))), body);
+  }
+  return text + "\n" + verdict_line(comparison.end, style);
+}
+
+}  // namespace gpuvet

@@ -1,0 +1,128 @@
+#include "core/fleet/fleet.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/base/text.hpp"
+#include "core/fleet/hostlist.hpp"
+#include "core/fleet/peers.hpp"
+
+namespace gpuvet {
+namespace {
+
+bool is_bad(const Fleet& fleet, const FleetNode& node) {
+  return node.state != NodeState::pass || (fleet.strict && node.suspect());
+}
+
+std::string hosts_that_are(const Fleet& fleet, bool bad) {
+  std::vector<std::string> names;
+  for (const FleetNode& node : fleet.nodes) {
+    const bool listed = bad ? is_bad(fleet, node) : node.suspect() && !fleet.strict;
+    if (listed && is_host_name(node.name)) names.push_back(node.name);
+  }
+  return compress_hosts(names);
+}
+
+std::string lag_text(const Fleet& fleet, const Gpu& gpu) {
+  const Figure& worst = gpu.lags.front();
+  const Measure& measure = fleet.measures[worst.measure];
+  return fmt::format("{} lags by {:.0f}% in {} {}: {:.4g}{}{}, where the median of {} is {:.4g}{}", gpu.label,
+                     100 * (1 - measure.performance(worst.value)), measure.check, measure.metric, worst.value,
+                     measure.unit.empty() ? "" : " ", measure.unit, measure.devices, measure.median,
+                     gpu.lags.size() == 1 ? "" : fmt::format("; and in {} more", gpu.lags.size() - 1));
+}
+
+void rank_nodes(Fleet& fleet) {
+  const auto key = [&](const FleetNode& node) {
+    double worst = node.lags() ? 1 : node.score().value_or(1);
+    for (const Gpu& gpu : node.gpus) {
+      if (gpu.lags.empty()) continue;
+      worst = std::min(worst, fleet.measures[gpu.lags[0].measure].performance(gpu.lags[0].value));
+    }
+    return std::tuple(node.state, !node.lags(), node.oddities.empty(),
+                      node.state == NodeState::pass ? worst : 0);
+  };
+  std::ranges::sort(fleet.nodes, host_order, &FleetNode::name);
+  std::ranges::stable_sort(fleet.nodes, {}, key);
+}
+
+}  // namespace
+
+std::string_view name_of(NodeState state) {
+  constexpr std::string_view names[] = {"fail",       "missing",      "unreadable",
+                                        "unfinished", "inconclusive", "pass"};
+  return names[static_cast<size_t>(state)];
+}
+
+double Measure::performance(double value) const {
+  // Bounded, so that a figure of zero has a logarithm.
+  const double ratio = std::clamp(value / median, 1e-3, 1e3);
+  return better == Better::higher ? ratio : 1 / ratio;
+}
+
+bool FleetNode::lags() const {
+  return std::ranges::any_of(gpus, [](const Gpu& gpu) { return !gpu.lags.empty(); });
+}
+
+std::optional<double> FleetNode::score() const {
+  std::optional<double> least;
+  for (const Gpu& gpu : gpus) {
+    if (gpu.score && (!least || gpu.score < least)) least = gpu.score;
+  }
+  return least;
+}
+
+void judge_fleet(Fleet& fleet) {
+  find_laggards(fleet);
+  find_oddities(fleet);
+  rank_nodes(fleet);
+  for (const FleetNode& node : fleet.nodes) {
+    if (!is_host_name(node.name) && (node.state != NodeState::pass || node.suspect()))
+      fleet.notes.push_back(
+          fmt::format("\"{}\" is no host name, and is in no host list", clip(node.name, 80)));
+  }
+}
+
+std::string_view standing_of(const FleetNode& node) {
+  if (!node.suspect()) return name_of(node.state);
+  return node.lags() ? "lagging" : "odd";
+}
+
+std::vector<std::string> findings_of(const Fleet& fleet, const FleetNode& node) {
+  std::vector<std::string> findings;
+  if (!node.reason.empty()) findings.push_back(node.reason);
+  for (const Gpu& gpu : node.gpus) {
+    if (!gpu.lags.empty()) findings.push_back(lag_text(fleet, gpu));
+  }
+  findings.insert(findings.end(), node.oddities.begin(), node.oddities.end());
+  return findings;
+}
+
+EndEvent verdict_of(const Fleet& fleet) {
+  if (fleet.nodes.empty()) return {Verdict::inconclusive, Doubt::nothing_ran, "there are no results"};
+  const auto count = [&](NodeState state) {
+    return std::ranges::count(fleet.nodes, state, &FleetNode::state);
+  };
+  const auto suspects = std::ranges::count_if(fleet.nodes, &FleetNode::suspect);
+  const size_t passed = count(NodeState::pass);
+  std::string message = fmt::format("{} of {} passed", passed, counted(fleet.nodes.size(), "node"));
+  if (suspects != 0) message += fmt::format(" ({} suspect)", suspects);
+  for (const NodeState state : {NodeState::fail, NodeState::missing, NodeState::unreadable,
+                                NodeState::unfinished, NodeState::inconclusive}) {
+    if (count(state) != 0)
+      message += fmt::format(", {} {}", count(state), state == NodeState::fail ? "failed" : name_of(state));
+  }
+  if (count(NodeState::fail) != 0 || (fleet.strict && suspects != 0))
+    return {Verdict::fail, Doubt::none, message};
+  return {passed == fleet.nodes.size() ? Verdict::pass : Verdict::inconclusive, Doubt::none, message};
+}
+
+std::string bad_hosts(const Fleet& fleet) { return hosts_that_are(fleet, true); }
+std::string suspect_hosts(const Fleet& fleet) { return hosts_that_are(fleet, false); }
+
+std::string score_text(std::optional<double> score) {
+  return score ? fmt::format("{:.1f}%", 100 * *score) : "";
+}
+
+}  // namespace gpuvet

@@ -1,0 +1,104 @@
+// What is kept of each node's results, and what is made of the nodes together.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/report/events.hpp"
+
+namespace gpuvet {
+
+// Worst first.
+enum class NodeState : std::uint8_t { fail, missing, unreadable, unfinished, inconclusive, pass };
+
+std::string_view name_of(NodeState state);
+
+// A metric of one check on one model, at one level and by one method: figures that can be set side by side.
+struct Measure {
+  std::string check;
+  std::string metric;
+  std::string unit;
+  Better better = Better::higher;
+  size_t devices = 0;
+  double median = 0;  // 0 if there is nothing to compare with
+
+  // 1 at the median, and less for a worse figure.
+  double performance(double value) const;
+};
+
+struct Figure {
+  std::uint32_t measure = 0;
+  float value = 0;
+};
+
+// What devices of one model should share, and what to call it.
+struct Setting {
+  std::string_view fact;
+  std::string_view label;
+};
+constexpr Setting fleet_settings[] = {
+    {"kernel_driver", "kernel driver"},    {"driver_version", "driver"},         {"firmware", "firmware"},
+    {"compiler_version", "compiler"},      {"power_limit_watts", "power limit"}, {"ecc_enabled", "ECC"},
+    {"multiprocessors", "multiprocessors"}};
+
+struct Gpu {
+  std::string label;
+  std::string model;
+  std::array<std::string, std::size(fleet_settings)> settings;  // empty where unknown
+  bool failed = false;
+  std::vector<Figure> figures;  // of the checks that passed
+  std::optional<double> score;  // the geometric mean of their performance
+  std::vector<Figure> lags;     // those that are far behind the model's, worst first
+};
+
+struct FleetNode {
+  std::string name;
+  NodeState state = NodeState::missing;
+  std::string reason;  // unless it passed
+  std::string level;
+  std::string time;
+  std::vector<Gpu> gpus;
+  std::vector<std::string> oddities;
+
+  bool lags() const;
+  bool suspect() const { return state == NodeState::pass && (lags() || !oddities.empty()); }
+  // Of its slowest device.
+  std::optional<double> score() const;
+};
+
+struct ModelSummary {
+  std::string model;
+  size_t devices = 0;
+  std::vector<std::string> settings;  // "driver 13.0 (7992), 12.8 (8)"
+};
+
+struct Fleet {
+  std::vector<FleetNode> nodes;
+  std::vector<Measure> measures;
+  std::vector<ModelSummary> models;
+  std::vector<std::string> notes;
+  bool strict = false;  // a suspect node counts as failed
+};
+
+// Finds the devices that lag and the nodes that are odd, and puts the nodes in order, worst first.
+void judge_fleet(Fleet& fleet);
+
+// "fail", "missing", ..., or of a node that passed, "lagging", "odd" or "pass".
+std::string_view standing_of(const FleetNode& node);
+
+// What is wrong with a node, a sentence each, the gravest first.
+std::vector<std::string> findings_of(const Fleet& fleet, const FleetNode& node);
+
+// Its message counts the nodes in each state.
+EndEvent verdict_of(const Fleet& fleet);
+
+// Slurm host lists. A name that is no host name is left out.
+std::string bad_hosts(const Fleet& fleet);
+std::string suspect_hosts(const Fleet& fleet);
+
+// "98.7%", or nothing.
+std::string score_text(std::optional<double> score);
+
+}  // namespace gpuvet

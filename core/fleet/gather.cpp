@@ -1,0 +1,161 @@
+#include "core/fleet/gather.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "core/base/parallel.hpp"
+#include "core/base/text.hpp"
+#include "core/fleet/hostlist.hpp"
+#include "core/fleet/runs.hpp"
+#include "core/suite/selection.hpp"
+
+namespace gpuvet {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t most_files_named = 5;
+
+void add_flaw(FleetSources& sources, const fs::path& path, std::string reason) {
+  sources.flaws.push_back(
+      {.name = fs::absolute(path), .state = NodeState::unreadable, .reason = std::move(reason)});
+}
+
+// Returns whether the folder has one.
+bool add_plan(FleetSources& sources, const fs::path& folder) {
+  try {
+    std::optional<FleetPlan> plan = load_plan(folder);
+    if (!plan) return false;
+    sources.expected.insert(sources.expected.end(), plan->nodes.begin(), plan->nodes.end());
+    sources.absences.merge(plan->absences);
+  } catch (const std::runtime_error& error) {
+    add_flaw(sources, folder / plan_file, error.what());
+  }
+  sources.plans.push_back(folder / plan_file);
+  return true;
+}
+
+void search(FleetSources& sources, const fs::path& folder, std::set<fs::path>& seen) try {
+  if (!seen.insert(fs::canonical(folder)).second) return;
+  const bool planned = add_plan(sources, folder);
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    const std::string name = entry.path().filename();
+    const bool ours = name == plan_file || name == job_output_folder || name == earlier_folder;
+    if (name.starts_with('.') || (planned && ours)) continue;
+    if (std::error_code broken; entry.is_directory(broken))
+      search(sources, entry, seen);
+    else if (name.find(".json") != std::string::npos || name.ends_with(".log"))
+      sources.files.push_back(entry.path());
+    else if (!name.ends_with(".html"))
+      sources.others.push_back(entry.path());
+  }
+} catch (const fs::filesystem_error& error) {
+  add_flaw(sources, folder, fmt::format("cannot read {}: {}", folder.string(), error.code().message()));
+}
+
+// The list may say n1 where the node calls itself n1.cluster.example, or the other way round.
+class Roll {
+ public:
+  explicit Roll(const std::vector<std::string>& names) : names_(names.begin(), names.end()) {
+    for (const std::string& name : names_) by_short_name_.emplace(name.substr(0, name.find('.')), name);
+  }
+
+  const std::set<std::string>& names() const { return names_; }
+
+  std::string name_for(const std::string& host) const {
+    if (names_.contains(host)) return host;
+    const std::string first = host.substr(0, host.find('.'));
+    if (names_.contains(first)) return first;
+    return by_short_name_.count(host) == 1 ? by_short_name_.find(host)->second : host;
+  }
+
+ private:
+  std::set<std::string> names_;
+  std::multimap<std::string, std::string> by_short_name_;
+};
+
+bool is_foreign(const FleetNode& run) {
+  return run.state == NodeState::unreadable && run.reason.ends_with(no_results);
+}
+
+// An intermittent failure is a finding, so a later pass does not hide it.
+FleetNode worst_of(std::vector<FleetNode>& runs, std::vector<std::string>& notes) {
+  FleetNode& worst = *std::ranges::min_element(runs, [](const FleetNode& left, const FleetNode& right) {
+    return std::tie(left.state, right.time) < std::tie(right.state, left.time);
+  });
+  if (runs.size() > 1)
+    notes.push_back(fmt::format("{} has {} runs, and the worst counts", worst.name, runs.size()));
+  return std::move(worst);
+}
+
+}  // namespace
+
+FleetSources find_sources(const std::vector<std::string>& paths) {
+  FleetSources sources;
+  std::set<fs::path> seen;
+  for (const std::string& path : paths) {
+    std::error_code error;
+    const fs::file_status status = fs::status(path, error);
+    if (error) throw UsageError(fmt::format("cannot read {}: {}", path, error.message()));
+    if (fs::is_directory(status))
+      search(sources, path, seen);
+    else if (fs::path(path).filename() == plan_file)
+      add_plan(sources, fs::path(path).parent_path());
+    else
+      sources.files.push_back(path);
+  }
+  std::ranges::sort(sources.files);
+  std::ranges::sort(sources.others);
+  return sources;
+}
+
+Fleet gather_fleet(const FleetSources& sources) {
+  std::vector<std::string> paths = sources.files;
+  paths.insert(paths.end(), sources.others.begin(), sources.others.end());
+  MeasureIndex index;
+  std::vector<std::vector<FleetNode>> found(paths.size());
+  parallel_for(paths.size(), [&](size_t file) { found[file] = read_runs(paths[file], index); });
+
+  Fleet fleet{.nodes = sources.flaws, .measures = std::move(index.measures)};
+  const Roll roll(sources.expected);
+  std::map<std::string, std::vector<FleetNode>> by_name;
+  std::vector<std::string> passed_over;
+  for (size_t file = 0; file < paths.size(); ++file) {
+    for (FleetNode& run : found[file]) {
+      if (is_foreign(run) && file >= sources.files.size()) {
+        passed_over.push_back(paths[file]);
+      } else {
+        run.name = roll.name_for(run.name);
+        by_name[run.name].push_back(std::move(run));
+      }
+    }
+  }
+  for (const std::string& name : roll.names()) {
+    if (!by_name.contains(name)) by_name[name].push_back({.name = name, .reason = "it left no results"});
+  }
+  std::vector<std::string> strangers;
+  for (auto& [name, runs] : by_name) {
+    FleetNode& node = fleet.nodes.emplace_back(worst_of(runs, fleet.notes));
+    const auto absence = sources.absences.find(name);
+    if (absence != sources.absences.end() && node.state == NodeState::missing) {
+      node.reason = absence->second;
+    } else if (absence != sources.absences.end() && node.state == NodeState::unfinished) {
+      node.state = NodeState::missing;
+      node.reason = absence->second + "; " + node.reason;
+    }
+    if (!roll.names().empty() && !roll.names().contains(name)) strangers.push_back(name);
+  }
+  if (!strangers.empty())
+    fleet.notes.push_back("not in the list of nodes, and counted all the same: " + compress_hosts(strangers));
+  if (const size_t count = passed_over.size(); count != 0) {
+    passed_over.resize(std::min(count, most_files_named));
+    fleet.notes.push_back(fmt::format("passed over {} with no results: {}{}", counted(count, "file"),
+                                      fmt::join(passed_over, ", "), count > most_files_named ? ", ..." : ""));
+  }
+  return fleet;
+}
+
+}  // namespace gpuvet

@@ -1,0 +1,27 @@
+// From files and folders of results to the nodes of a fleet.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/fleet/fleet.hpp"
+#include "core/fleet/plan.hpp"
+
+namespace gpuvet {
+
+struct FleetSources {
+  std::vector<std::string> files;
+  std::vector<std::string> others;  // in a folder, and not named like results: read only if they hold some
+  std::vector<std::string> plans;
+  std::vector<std::string> expected;
+  std::map<std::string, std::string> absences;
+  std::vector<FleetNode> flaws;  // a plan or folder that cannot be read may hide a node
+};
+
+// Folders are searched at any depth. Throws UsageError for a path that does not exist.
+FleetSources find_sources(const std::vector<std::string>& paths);
+
+// One node for each that is expected or has results, not yet judged.
+Fleet gather_fleet(const FleetSources& sources);
+
+}  // namespace gpuvet

@@ -1,0 +1,122 @@
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "core/base/parallel.hpp"
+#include "core/fleet/peers.hpp"
+
+namespace gpuvet {
+namespace {
+
+constexpr size_t fewest_peers = 4;
+constexpr size_t fewest_peers_in_a_slot = 16;
+
+// A thousand nodes give three million figures, and a normal one is this far out once in a thousand million.
+constexpr double deviations = 6;
+// Of a normal distribution, in standard deviations.
+constexpr double quartile = 0.6745;
+
+// However alike the others are, less than this is of no consequence. Latencies scatter more than rates.
+double least_lag(Better better) { return -std::log(better == Better::higher ? 0.95 : 0.85); }
+
+// Reorders the values.
+double quantile(std::vector<float>& values, size_t index) {
+  std::nth_element(values.begin(), values.begin() + static_cast<std::ptrdiff_t>(index), values.end());
+  return values[index];
+}
+
+double median_of(std::vector<float>& values) {
+  return (quantile(values, (values.size() - 1) / 2) + quantile(values, values.size() / 2)) / 2;
+}
+
+// The logarithm of how much worse than the median a figure is.
+float loss(const Measure& measure, float value) {
+  return static_cast<float>(-std::log(measure.performance(value)));
+}
+
+// The loss beyond which a device stands out from these.
+double fence_for(std::vector<float> losses, Better better) {
+  const size_t count = losses.size();
+  const double centre = median_of(losses);
+  // Measurements trail off on their bad side, which the median deviation alone would understate.
+  const double bad_side = quantile(losses, (count - 1) * 3 / 4) - centre;
+  for (float& value : losses) value = static_cast<float>(std::fabs(value - centre));
+  const double spread = std::max(median_of(losses), bad_side) / quartile;
+  // A spread that comes from few devices may be far too small.
+  const double caution = 1 + 12.0 / static_cast<double>(count);
+  return centre + std::max(deviations * caution * spread, least_lag(better));
+}
+
+// One measure over the fleet.
+struct Column {
+  std::vector<float> values;
+  std::vector<std::uint32_t> slots;
+  double fence = INFINITY;
+  // A slot that is far from the processor, or last in the airflow, is behind in every node.
+  std::map<std::uint32_t, double> slot_fences;
+
+  bool lags(float lost, std::uint32_t slot) const {
+    const auto found = slot_fences.find(slot);
+    return lost > (found == slot_fences.end() ? fence : found->second);
+  }
+};
+
+void survey(Measure& measure, Column& column) {
+  std::vector<float> values = std::move(column.values);
+  const std::vector<std::uint32_t> slots = std::move(column.slots);
+  measure.devices = values.size();
+  if (values.size() < 2) return;
+  std::vector<float> copy = values;
+  measure.median = std::max(median_of(copy), 0.0);
+  if (measure.median == 0 || values.size() < fewest_peers) return;
+  std::map<std::uint32_t, std::vector<float>> by_slot;
+  for (size_t index = 0; index < values.size(); ++index) {
+    values[index] = loss(measure, values[index]);
+    by_slot[slots[index]].push_back(values[index]);
+  }
+  column.fence = fence_for(std::move(values), measure.better);
+  for (auto& [slot, losses] : by_slot) {
+    if (losses.size() >= fewest_peers_in_a_slot)
+      column.slot_fences[slot] =
+          std::max(fence_for(std::move(losses), measure.better), least_lag(measure.better));
+  }
+}
+
+void judge(Gpu& gpu, std::uint32_t slot, const std::vector<Measure>& measures,
+           const std::vector<Column>& columns) {
+  double total = 0;
+  double count = 0;
+  for (const Figure& figure : gpu.figures) {
+    const Measure& measure = measures[figure.measure];
+    if (measure.median == 0) continue;
+    const float lost = loss(measure, figure.value);
+    total += lost;
+    ++count;
+    if (columns[figure.measure].lags(lost, slot)) gpu.lags.push_back(figure);
+  }
+  if (count != 0) gpu.score = std::exp(-total / count);
+  std::ranges::sort(gpu.lags, {},
+                    [&](const Figure& lag) { return measures[lag.measure].performance(lag.value); });
+}
+
+}  // namespace
+
+void find_laggards(Fleet& fleet) {
+  std::vector<Column> columns(fleet.measures.size());
+  std::map<std::string_view, std::uint32_t> slots;
+  for (const FleetNode& node : fleet.nodes) {
+    for (const Gpu& gpu : node.gpus) {
+      const std::uint32_t slot = slots.try_emplace(gpu.label, slots.size()).first->second;
+      for (const Figure& figure : gpu.figures) {
+        columns[figure.measure].values.push_back(figure.value);
+        columns[figure.measure].slots.push_back(slot);
+      }
+    }
+  }
+  parallel_for(columns.size(), [&](size_t index) { survey(fleet.measures[index], columns[index]); });
+  parallel_for(fleet.nodes.size(), [&](size_t index) {
+    for (Gpu& gpu : fleet.nodes[index].gpus) judge(gpu, slots.at(gpu.label), fleet.measures, columns);
+  });
+}
+
+}  // namespace gpuvet

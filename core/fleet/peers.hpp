@@ -1,0 +1,14 @@
+// Setting each device beside the others of its model. docs/fleet.md gives the rules.
+#pragma once
+
+#include "core/fleet/fleet.hpp"
+
+namespace gpuvet {
+
+// Fills in each measure's median, and each device's score and lags.
+void find_laggards(Fleet& fleet);
+
+// Fills in each node's oddities, and Fleet::models.
+void find_oddities(Fleet& fleet);
+
+}  // namespace gpuvet

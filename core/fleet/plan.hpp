@@ -1,0 +1,35 @@
+// The folder of a fleet run, and the plan in it, from which the run is resumed and reported.
+#pragma once
+
+#include <chrono>
+#include <climits>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpuvet {
+
+// Beside each node's NODE.jsonl.
+constexpr std::string_view plan_file = "fleet.json";
+constexpr std::string_view job_output_folder = "slurm";
+constexpr std::string_view earlier_folder = "earlier";  // runs with no verdict that were tried again
+
+struct FleetPlan {
+  std::vector<std::string> nodes;
+  std::string partition;  // empty for each node's own
+  std::string directory;  // where the jobs start, for the relative paths among their arguments
+  std::string program;    // gpuvet, as the nodes see it
+  std::vector<std::string> qualify;
+  std::vector<std::string> sbatch;
+  std::chrono::milliseconds timeout{};  // for a job, once it has started
+  unsigned at_once = UINT_MAX;
+  std::map<std::string, std::string> absences;  // why a node gave no verdict
+};
+
+// Nothing if the folder has none. Throws std::runtime_error if it cannot be read.
+std::optional<FleetPlan> load_plan(const std::string& folder);
+void save_plan(const std::string& folder, const FleetPlan& plan);
+
+}  // namespace gpuvet

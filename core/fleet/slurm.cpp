@@ -1,0 +1,172 @@
+#include "core/fleet/slurm.hpp"
+
+#include <fmt/format.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "core/base/files.hpp"
+#include "core/base/spawn.hpp"
+#include "core/base/text.hpp"
+
+namespace gpuvet {
+namespace {
+
+using Words = std::vector<std::string>;
+
+// A user's defaults for these commands would hide nodes and jobs from us, and the submitting host's choice of
+// devices would hide GPUs from the jobs.
+bool is_withheld(std::string_view variable) {
+  constexpr std::string_view prefixes[] = {"SINFO_",
+                                           "SQUEUE_",
+                                           "SCANCEL_",
+                                           "SBATCH_WAIT=",
+                                           "CUDA_VISIBLE_DEVICES=",
+                                           "ROCR_VISIBLE_DEVICES=",
+                                           "HIP_VISIBLE_DEVICES="};
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return variable.starts_with(prefix); });
+}
+
+std::string contents_of(const Descriptor& file) {
+  std::string text(size_of(file), '\0');
+  read_at(file.get(), 0, text, "what Slurm said");
+  return text;
+}
+
+// Returns its standard output. It is out of reach of Ctrl-C, so that we learn of every job that was
+// submitted.
+std::string call(const Words& command) {
+  Words words = {"timeout", "--signal=KILL", "60"};
+  words.insert(words.end(), command.begin(), command.end());
+  Words environment;
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    if (!is_withheld(*variable)) environment.emplace_back(*variable);
+  }
+
+  const std::string what = "cannot run " + command.front();
+  const Descriptor out(memfd_create("out", MFD_CLOEXEC), what);
+  const Descriptor err(memfd_create("err", MFD_CLOEXEC), what);
+  const pid_t process = spawn_apart("timeout", words, environment, out.get(), err.get(), {}, what);
+  int status = 0;
+  waitpid(process, &status, 0);
+  if (status == 0) return contents_of(out);
+  if (WIFSIGNALED(status)) throw SlurmError(command.front() + " gave no answer in a minute");
+  if (WEXITSTATUS(status) == 127 && contents_of(err).starts_with("timeout:"))
+    throw SlurmError(command.front() + " is not on PATH; fleet run needs a host that can submit Slurm jobs");
+  const std::string said = clip(contents_of(err), 500);
+  throw SlurmError(
+      said.empty() ? fmt::format("{} exited with status {}", command.front(), WEXITSTATUS(status)) : said);
+}
+
+// Of lines whose fields are parted by bars. The last may hold bars of its own.
+std::vector<Words> records(const std::string& text, size_t count) {
+  std::vector<Words> found;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    Words fields(count);
+    std::istringstream rest(line);
+    for (size_t index = 0; index < count; ++index)
+      std::getline(rest, fields[index], index + 1 < count ? '|' : '\n');
+    if (!fields[1].empty()) found.push_back(std::move(fields));
+  }
+  return found;
+}
+
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
+}
+
+std::string own_jobs() { return fmt::format("--user={}", getuid()); }
+
+}  // namespace
+
+bool SlurmNode::is_down() const { return state.starts_with("down"); }
+
+bool SlurmNode::is_closed() const {
+  return is_down() || starts_with_any(state, {"drain", "fail", "inval", "future", "unknown"}) ||
+         state.ends_with('*');
+}
+
+std::string SlurmNode::story() const {
+  const std::string plain = state.substr(0, state.find('*'));
+  if (!reason.empty() && reason != "none") return fmt::format("{} ({})", plain, reason);
+  return state.ends_with('*') ? "not responding" : plain;
+}
+
+bool SlurmJob::is_waiting() const { return starts_with_any(state, {"PENDING", "CONFIGURING", "RE"}); }
+
+bool SlurmJob::is_over() const {
+  return !is_waiting() && !starts_with_any(state, {"RUNNING", "SUSPENDED", "STOPPED", "SIGNALING"});
+}
+
+std::map<std::string, SlurmNode> slurm_nodes() {
+  std::map<std::string, SlurmNode> nodes;
+  std::vector<Words> lines =
+      records(call({"sinfo", "--all", "--Node", "--noheader", "--format=%N|%P|%a|%T|%E"}), 5);
+  // Partitions that are up come first, and among those the default one, which has a star.
+  std::ranges::stable_sort(
+      lines, {}, [](const Words& line) { return std::pair(line[2] != "up", !line[1].ends_with('*')); });
+  for (const Words& line : lines) {
+    SlurmNode& node = nodes[line[0]];
+    node.partitions.push_back(line[1].substr(0, line[1].find('*')));
+    node.state = line[3];
+    node.reason = line[4];
+  }
+  return nodes;
+}
+
+std::map<std::string, SlurmJob> slurm_jobs(const std::string& name) {
+  std::map<std::string, SlurmJob> jobs;
+  const std::string text = call({"squeue", "--all", "--noheader", "--states=all", own_jobs(),
+                                 "--name=" + name, "--format=%i|%n|%T|%r"});
+  for (const Words& line : records(text, 4)) jobs[line[0]] = {line[1], line[2], line[3]};
+  return jobs;
+}
+
+std::string job_output_path(const std::string& output_folder, const std::string& node,
+                            const std::string& id) {
+  return fmt::format("{}/{}.{}.out", output_folder, node, id);
+}
+
+std::string submit_job(const Submission& job) {
+  std::string script = "exec";
+  for (const std::string& word : job.command) script += " " + shell_quote(word);
+  std::string folder_pattern;
+  for (const char c : job.output_folder) folder_pattern.append(c == '%' ? 2 : 1, c);
+  Words command = {"sbatch", "--exclusive", "--partition=" + job.partition,
+                   fmt::format("--time={}", job.time_limit.count())};
+  // Without this a job has every GPU of the node and yet only a default share of its memory.
+  if (std::ranges::none_of(job.options,
+                           [](const std::string& option) { return option.starts_with("--mem"); }))
+    command.emplace_back("--mem=0");
+  // The last of two options wins, so the user can change those before and none after. A job that was requeued
+  // would write over its first results.
+  command.insert(command.end(), job.options.begin(), job.options.end());
+  command.insert(command.end(),
+                 {"--parsable", "--no-requeue", "--nodes=1", "--nodelist=" + job.node,
+                  "--job-name=" + job.name, "--chdir=" + job.directory,
+                  "--output=" + job_output_path(folder_pattern, job.node, "%j"), "--wrap=" + script});
+  const std::string answer = call(command);
+  const std::string id = answer.substr(0, answer.find_first_not_of("0123456789"));
+  if (id.empty()) throw SlurmError("sbatch gave no job id");
+  return id;
+}
+
+void cancel_jobs(const std::string& name, const std::string& id) {
+  const auto scancel = [&](Words command) {
+    command.insert(command.begin(), {"scancel", "--quiet", own_jobs(), "--name=" + name});
+    if (!id.empty()) command.push_back(id);
+    call(command);
+  };
+  // Cancelling signals every process at once, and a worker that died first would be taken for a crash.
+  try {
+    scancel({"--state=RUNNING", "--batch", "--signal=TERM"});
+  } catch (const SlurmError&) {  // the next call has the last word
+  }
+  scancel({});
+}
+
+}  // namespace gpuvet

@@ -1,0 +1,63 @@
+// Slurm, through its own commands. Each function throws SlurmError with what the command said.
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace gpuvet {
+
+class SlurmError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct SlurmNode {
+  std::vector<std::string> partitions;  // the best to submit to first
+  std::string state;                    // "idle", "down*"
+  std::string reason;
+
+  bool is_down() const;
+  // Down, drained or not responding: a new job would wait for ever.
+  bool is_closed() const;
+  // "drained (bad fan)"
+  std::string story() const;
+};
+
+struct SlurmJob {
+  std::string node;
+  std::string state;   // "PENDING", "NODE_FAIL"
+  std::string reason;  // why it waits
+
+  bool is_waiting() const;
+  bool is_over() const;
+};
+
+struct Submission {
+  std::string name;
+  std::string node;
+  std::string partition;
+  std::string directory;
+  std::string output_folder;
+  std::chrono::minutes time_limit{};
+  std::vector<std::string> options;  // the user's, for sbatch
+  std::vector<std::string> command;
+};
+
+std::map<std::string, SlurmNode> slurm_nodes();
+
+// This user's jobs of that name by id, with those that ended in the last few minutes.
+std::map<std::string, SlurmJob> slurm_jobs(const std::string& name);
+
+// A job with the node to itself. Returns its id.
+std::string submit_job(const Submission& job);
+
+// Where what that job prints goes.
+std::string job_output_path(const std::string& output_folder, const std::string& node, const std::string& id);
+
+// All of that name, or only the one with this id.
+void cancel_jobs(const std::string& name, const std::string& id = "");
+
+}  // namespace gpuvet

@@ -1,0 +1,59 @@
+#include <fmt/format.h>
+
+#include "core/fleet/columns.hpp"
+#include "core/fleet/views.hpp"
+#include "core/report/paint.hpp"
+
+namespace gpuvet {
+namespace {
+
+constexpr size_t most_sound_rows = 10;
+
+std::string ranking_of(const Fleet& fleet, const ConsoleStyle& style) {
+  std::vector<std::vector<Cell>> rows = {{{"RANK", bold, true},
+                                          {"NODE", bold},
+                                          {"STATE", bold},
+                                          {"GPUS", bold, true},
+                                          {"SCORE", bold, true},
+                                          {"FINDINGS", bold}}};
+  size_t room = style.verbose ? fleet.nodes.size() : style.quiet ? 0 : most_sound_rows;
+  size_t rank = 0;
+  for (const FleetNode& node : fleet.nodes) {
+    const std::vector<std::string> findings = findings_of(fleet, node);
+    if (node.state == NodeState::pass && !node.suspect() && room-- == 0) break;
+    rows.push_back({{std::to_string(++rank), {}, true},
+                    {node.name},
+                    {std::string(standing_of(node)), node.suspect() ? cyan : colour_of(node.state)},
+                    {node.gpus.empty() ? "" : std::to_string(node.gpus.size()), {}, true},
+                    {score_text(node.score()), {}, true},
+                    {findings.empty() ? "" : findings.front()}});
+    for (size_t index = 1; index < findings.size(); ++index)
+      rows.push_back({{}, {}, {}, {}, {}, {findings[index]}});
+  }
+  if (rank == 0) return {};
+  const size_t rest = fleet.nodes.size() - rank;
+  return columns(rows, style) +
+         (rest == 0 || style.quiet ? ""
+                                   : fmt::format("and {} more that passed, which --verbose lists\n", rest)) +
+         "\n";
+}
+
+}  // namespace
+
+std::string fleet_table(const Fleet& fleet, ConsoleStyle style) {
+  std::string text = ranking_of(fleet, style);
+  for (const ModelSummary& model : fleet.models) {
+    if (style.quiet) break;
+    text += one_line(fmt::format("{} x {}{}{}", model.devices, model.model,
+                                 model.settings.empty() ? "" : ": ", fmt::join(model.settings, "; "))) +
+            "\n";
+  }
+  for (const std::string& note : fleet.notes)
+    text += painted(style, yellow, "note: ") + one_line(note) + "\n";
+  if (const std::string hosts = suspect_hosts(fleet); !hosts.empty())
+    text += "Suspect nodes: " + hosts + "\n";
+  if (const std::string hosts = bad_hosts(fleet); !hosts.empty()) text += "Bad nodes: " + hosts + "\n";
+  return text + verdict_line(verdict_of(fleet), style);
+}
+
+}  // namespace gpuvet

@@ -1,0 +1,17 @@
+// A judged fleet, for people.
+#pragma once
+
+#include <string>
+
+#include "core/fleet/fleet.hpp"
+#include "core/report/console.hpp"
+
+namespace gpuvet {
+
+// Every node that is bad or suspect, then the slowest of the rest: none if quiet, and all if verbose.
+std::string fleet_table(const Fleet& fleet, ConsoleStyle style);
+
+// One self-contained page, with a heat map.
+std::string fleet_page(const Fleet& fleet);
+
+}  // namespace gpuvet

@@ -1,0 +1,202 @@
+// `gpuvet compare` and `gpuvet fleet report`, on results files that the tests write.
+#include <boost/algorithm/string/replace.hpp>
+
+#include "tests/cli/program.hpp"
+
+namespace gpuvet::testing {
+namespace {
+
+using boost::replace_all_copy;
+using boost::replace_first_copy;
+
+// One GPU with one check. The capitals are filled in.
+const std::string gpu =
+    R"({"event":"device","device":"cuda:SLOT","cases":1,"facts":{"backend":"cuda","device_name":"H100",)"
+    R"("uuid":"HOST-SLOT","kernel_driver":"580.1","firmware":"96.1"}}
+{"event":"check","id":"hw/triad","device":"cuda:SLOT","status":"pass","metrics":{)"
+    R"("rate":{"value":3000,"unit":"GB/s","better":"higher","noise":10,"method":"a"},)"
+    R"("latency":{"value":4,"unit":"us","better":"lower","noise":0.5},"heat":{"value":60,"unit":"C"}}}
+)";
+
+std::string results(const std::string& host, std::initializer_list<int> slots = {0, 1}) {
+  std::string text = R"({"event":"start","format":1,"host":"HOST","command":"qualify","level":"quick"})"
+                     "\n";
+  for (const int slot : slots) text += replace_all_copy(gpu, "SLOT", std::to_string(slot));
+  return replace_all_copy(text, "HOST", host) + "{\"event\":\"end\",\"verdict\":\"pass\"}\n";
+}
+
+std::string failing(const std::string& text) {
+  return replace_first_copy(
+      replace_first_copy(text, R"("status":"pass")", R"("status":"fail","message":"bit 3")"),
+      R"("verdict":"pass")", R"("verdict":"fail")");
+}
+
+std::string unfinished(const std::string& text) { return text.substr(0, text.size() - 60); }
+
+struct Results : Program {
+  // Searches what it printed for each pattern.
+  Finished expect(const Words& arguments, int status, const Words& patterns) const {
+    const Finished finished = gpuvet(arguments);
+    BOOST_TEST(finished.status == status, finished.out << finished.err << "ended with " << finished.status);
+    for (const std::string& pattern : patterns) BOOST_TEST(matches(finished.out + finished.err, pattern));
+    return finished;
+  }
+
+  void compare(const std::string& before, const std::string& after, int status, const Words& patterns) const {
+    expect({"compare", write("a.jsonl", before), write("b.jsonl", after)}, status, patterns);
+  }
+
+  void write_fleet(int nodes) const {
+    for (int node = 1; node <= nodes; ++node) put(node, results("n" + std::to_string(node)));
+  }
+  void put(int node, const std::string& text) const {
+    write("fleet/n" + std::to_string(node) + ".jsonl", text);
+  }
+
+  const std::string good = results("n1");
+};
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(compare, Results)
+
+BOOST_AUTO_TEST_CASE(two_real_runs_agree) {
+  write("s.toml", passing_check("one"));
+  BOOST_TEST(run({"s.toml"}).status == 0);
+  const std::string first = read("results.jsonl");
+  BOOST_TEST(run({"s.toml"}).status == 0);
+  compare(first, read("results.jsonl"), 0, {"PASS: no regression in 1 case"});
+}
+
+BOOST_AUTO_TEST_CASE(a_metric_counts_beyond_its_noise_and_for_the_worse) {
+  const auto with = [&](const char* from, const char* to) { return replace_first_copy(good, from, to); };
+  compare(good, with("3000", "2900"), 0, {"no change in 1 case and 3 metrics"});
+  compare(good, with("3000", "2700"), 1, {"WORSE +hw/triad rate +3000 GB/s +-> +2700 GB/s +-10.0%"});
+  compare(good, with("3000", "3500"), 0, {"better +hw/triad rate"});
+  compare(good, with(":4,", ":6,"), 0, {"PASS"});
+  compare(good, with(":4,", ":7,"), 1, {"WORSE +hw/triad latency"});
+  compare(good, with(":60,", ":90,"), 0, {"metric +hw/triad heat"});
+  compare(good, replace_first_copy(with("3000", "900"), "\"a\"", "\"b\""), 0, {"another method"});
+  write("b.jsonl", with("3000", "2900"));
+  expect({"compare", "a.jsonl", "b.jsonl", "--tolerance", "2"}, 1, {"1 regression"});
+}
+
+BOOST_AUTO_TEST_CASE(statuses_and_facts_are_listed) {
+  compare(good, replace_all_copy(failing(good), "580.1", "590.2"), 1,
+          {"kernel_driver +580.1 +-> +590.2", "WORSE +hw/triad +pass +-> +fail +bit 3"});
+  compare(failing(good), good, 0, {"better +hw/triad +fail +-> +pass"});
+  compare(failing(good), failing(good), 0, {"both runs fail"});
+  compare(good, replace_all_copy(good, "triad", "copy"), 1,
+          {"WORSE +hw/triad +pass +-> +vanished", "hw/copy +absent"});
+}
+
+BOOST_AUTO_TEST_CASE(devices_pair_by_identity) {
+  const std::string renumbered = replace_all_copy(results("n1", {1}), "cuda:1", "cuda:0");
+  compare(good, renumbered, 1, {"cuda:0  H100, only in A\n +WORSE", "cuda:1  H100, which in B is cuda:0"});
+  compare(good, results("n2"), 0, {"uuid +n1-1 +-> +n2-1"});
+  const std::string amd =
+      replace_all_copy(replace_all_copy(results("m1", {0}), "cuda", "hip"), "H100", "MI300X");
+  compare(good, replace_all_copy(amd, "3000", "1500"), 0,
+          {"H100 beside hip:0  MI300X", "rate .*-50.0%", "no partner"});
+  compare(good, failing(amd), 1, {"WORSE +hw/triad"});
+}
+
+BOOST_AUTO_TEST_CASE(a_flawed_file_is_no_pass) {
+  compare(good, unfinished(good), 3, {"not reached", "INCONCLUSIVE: .*b.jsonl: unfinished"});
+  compare(unfinished(good), good, 3, {"INCONCLUSIVE: .*a.jsonl: unfinished"});
+  compare(good, unfinished(failing(good)), 1, {"unfinished"});
+  compare("<xml/>", failing(good), 3, {"a.jsonl: not a results file"});
+  expect({"compare", "b.jsonl"}, 2, {});
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+BOOST_FIXTURE_TEST_SUITE(fleet, Results)
+
+BOOST_AUTO_TEST_CASE(only_a_fleet_in_which_every_node_passed_exits_0) {
+  write_fleet(3);
+  write("fleet/README", "notes");
+  expect({"fleet", "report", "fleet", "--bad-nodes", "bad"}, 0, {"PASS: 3 of 3 nodes", "passed over 1 file"});
+  BOOST_TEST(read("bad") == "");
+  expect({"fleet", "report", "fleet", "--nodes", "n[1-5]"}, 3, {"n4 +missing", "Bad nodes: n\\[4-5\\]\n"});
+  expect({"fleet", "report", "fleet", "--html", "absent/x.html"}, 3, {"cannot write"});
+  expect({"fleet", "report", "fleet", "--html", "fleet/n1.jsonl"}, 2, {"not written over"});
+  expect({"fleet", "report", "fleet", "--nodes", "n[1-"}, 2, {"closing bracket"});
+  expect({"fleet", "report", "absent"}, 2, {"absent"});
+  expect({"fleet", "report", "tmp"}, 3, {"no results"});
+  write("fleet/fleet.json", "{");
+  expect({"fleet", "report", "fleet"}, 3, {"not the plan"});
+}
+
+BOOST_AUTO_TEST_CASE(every_bad_node_is_named_with_the_reason) {
+  write_fleet(8);
+  put(2, failing(results("n2")));
+  put(3, unfinished(results("n3")));
+  put(4, "<xml/>\n");
+  put(5, replace_first_copy(results("n5"), "\"format\":1", "\"format\":9"));
+  put(6, good);  // a copy of another's is no result of its own
+  put(7, replace_first_copy(results("n7"), "qualify", "compile"));
+  write("fleet/rack/earlier.jsonl", failing(results("n8.example.org")));
+  expect({"fleet", "report", "fleet", "--nodes", "n[1-8]", "--bad-nodes", "bad"}, 1,
+         {"1 +n2 +fail .*hw/triad on cuda:0: bit 3", "n3 +unfinished", "n4 +unreadable .*not a results file",
+          "n5 +unreadable .*newer", "n6 +missing", "n7 +inconclusive", "n8 +fail", "n8 has 2 runs"});
+  BOOST_TEST(read("bad") == "n[2-8]\n");
+}
+
+BOOST_AUTO_TEST_CASE(a_node_that_passes_can_be_suspect) {
+  write_fleet(9);
+  put(2, replace_first_copy(results("n2"), "3000", "2700"));
+  put(3, replace_all_copy(results("n3"), "580.1", "570.9"));
+  put(4, replace_first_copy(results("n4"), "96.1", "95.0"));
+  put(5, results("n5", {0}));
+  put(6, replace_all_copy(replace_all_copy(results("n6"), "H100", "A100"), "3000", "1500"));
+  put(7, replace_all_copy(replace_all_copy(results("n7"), "\"a\"", "\"b\""), "3000", "1500"));
+  expect(
+      {"fleet", "report", "fleet"}, 0,
+      {"1 +n2 +lagging .*cuda:0 lags by 10% in hw/triad rate", "kernel driver 570.9, where most have 580.1",
+       "firmware 95.0 on cuda:0,", "1 of H100, where most nodes have 2", "Suspect nodes: n\\[2-5\\]\n"});
+  expect({"fleet", "report", "fleet", "--strict"}, 1, {"Bad nodes: n\\[2-5\\]\n"});
+}
+
+BOOST_AUTO_TEST_CASE(kubernetes_logs_are_read) {
+  const auto each_line = [](const std::string& prefix, const std::string& text) {
+    return prefix + replace_all_copy(text.substr(0, text.size() - 1), "\n", "\n" + prefix) + "\n";
+  };
+  const std::string time = "2027-01-02T09:30:00.123456789Z ";
+  write("logs/plain.log", "gpuvet 0.1.0 on n1\n" + good + "PASS in 9s\n" + failing(results("n2")));
+  std::string mixed = each_line("[pod/p3/gpuvet] " + time, results("n3"));
+  mixed.insert(mixed.find('\n') + 1, each_line("[pod/p4/gpuvet] ", unfinished(results("n4")) + "\n"));
+  write("logs/all.txt", mixed + "[pod/p9/gpuvet] exec format error\n");
+  write("logs/0.log",
+        replace_first_copy(each_line(time + "stdout F ", results("n5")), R"(F {"event":"che)",
+                           "P {\"event\":\"\n" + time + "stderr F hello\n" + time + "stdout F che"));
+  expect({"fleet", "report", "logs", "--nodes", "n1 n2 n3 n4 n5 n6"}, 1,
+         {"n1 +pass", "n3 +pass", "n5 +pass", "Bad nodes: n\\[2,4,6\\],p9\n"});
+}
+
+BOOST_AUTO_TEST_CASE(names_stay_text) {
+  write_fleet(1);
+  put(2, replace_all_copy(failing(results("<img src=x>\\u001b[2J$(ls)")), "hw/triad", "</select><b>"));
+  const Finished finished = expect({"fleet", "report", "fleet", "--html", "page.html", "--bad-nodes", "bad"},
+                                   1, {"is no host name"});
+  BOOST_TEST(finished.out.find('\x1b') == std::string::npos);
+  BOOST_TEST(read("bad") == "");
+  BOOST_TEST(matches(read("page.html"), "&#60;img src=x"));
+  BOOST_TEST(!matches(read("page.html"), "<img|<b>"));
+}
+
+BOOST_AUTO_TEST_CASE(a_run_that_cannot_start_touches_nothing) {
+  write_fleet(1);
+  environment["PATH"] = path("tmp");
+  expect({"fleet", "run", "fleet", "--nodes", "n1"}, 2, {"earlier results"});
+  expect({"fleet", "run", "fleet", "--resume"}, 2, {"no fleet run to resume"});
+  expect({"fleet", "run", "new"}, 2, {"--nodes or --partition"});
+  expect({"fleet", "run", "new", "--nodes", "n1", "--level", "quik"}, 2, {"quick"});
+  expect({"fleet", "run", "new", "--nodes", "n1"}, 3, {"sinfo"});
+  BOOST_TEST(!std::filesystem::exists(path("new")));
+  BOOST_TEST(read("fleet/n1.jsonl") == good);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace gpuvet::testing
