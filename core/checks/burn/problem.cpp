@@ -14,6 +14,8 @@ std::int32_t largest_input(const matrix::Format& format, std::uint32_t depth) {
   if (format.inexact) return 2;  // the sums stay so small that rounding them removes the error
   // The short sums of FP8 go into a float every 128 terms.
   if (format.input_bytes == 1 && format.result == Type::f32) return 4;
+  // These take an H100 to its power limit, and wider ones only lower its clock.
+  if (format.result == Type::f64) return 1 << 13;
   const double keeps_sums_exact = std::sqrt(std::ldexp(1, format.sum_bits) / depth);
   return std::min(static_cast<std::int32_t>(keeps_sums_exact), (1 << format.input_bits) - 1);
 }
