@@ -55,7 +55,8 @@ int devices_command(const Options& options) {
   if (crew.interruption() != 0) return exit_signal_base + crew.interruption();
 
   std::vector<std::string> sections;
-  for (const Seat& seat : seats) sections.push_back(describe(seat));
+  std::ranges::transform(seats, std::back_inserter(sections),
+                         [](const Seat& seat) { return describe(seat); });
   const bool any_device = !sections.empty();
   for (const Backend& backend : plugins.backends) sections.push_back(describe(backend));
   for (const std::string& reason : missing_backends(named.empty() ? backend_names() : named, plugins))

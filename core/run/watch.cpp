@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include "core/base/text.hpp"
 
@@ -97,7 +98,7 @@ void Watch::add_power_metrics(std::vector<Metric>& metrics) const {
   const double peak = std::ranges::max(power_, {}, &PowerSample::watts).watts;
   const auto loaded = [&](const PowerSample& sample) { return sample.watts >= loaded_share_of_peak * peak; };
   const auto first = std::ranges::find_if(power_, loaded);
-  const auto end = std::find_if(power_.rbegin(), power_.rend(), loaded).base();
+  const auto end = std::ranges::find_if(power_ | std::views::reverse, loaded).base();
   if (first >= end) return;  // a negative reading
   const auto add_watts = [](double sum, const PowerSample& sample) { return sum + sample.watts; };
   const double mean = std::accumulate(first, end, 0.0, add_watts) / static_cast<double>(end - first);
