@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/base/text.hpp"
+#include "core/checks/portable/portable.hpp"
 
 namespace gpuvet {
 namespace {
@@ -18,6 +19,7 @@ std::string with_log(const std::string& message, const std::string& log) {
 
 // Outcomes that say nothing about the program.
 std::optional<Outcome> judge_compiler(const Program& program, const Compiled& build, const std::string& log) {
+  if (lacks_textures(log)) return skipped("this target has no textures");
   switch (build.status) {
     case GPUVET_OK:
     case GPUVET_BAD_SOURCE:
@@ -101,10 +103,11 @@ Outcome judge_build(const CompileExpectation& expected, const Program& program, 
   const bool built = build.status == GPUVET_OK;
   const bool misused = !built && build.status != GPUVET_BAD_SOURCE;
   if (!built && clip(log, 1).empty()) log = build.error;
+  const std::string* reason = build.find("explanation");
   if (!built && expected.ok != false) {
-    Outcome failure =
-        failed(Cause::compile,
-               with_log(misused ? "the compiler rejected an option" : "the program did not compile", log));
+    std::string what = misused ? "the compiler rejected an option" : "the program did not compile";
+    if (reason != nullptr) what += ": " + *reason;
+    Outcome failure = failed(Cause::compile, with_log(what, log));
     failure.stated = expected.ok.has_value() && !misused;
     return failure;
   }
@@ -117,6 +120,7 @@ Outcome judge_build(const CompileExpectation& expected, const Program& program, 
                           log));
   }
 
+  if (reason != nullptr) log += fmt::format("note: {}\n", *reason);
   std::vector<std::string> lines = misses(expected.log, log, "the compiler's log");
   if (!lines.empty()) lines.back() = with_log(lines.back(), log.empty() ? "(the log is empty)" : log);
   if (built) std::ranges::move(artefact_misses(expected, build), std::back_inserter(lines));

@@ -8,6 +8,7 @@
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
 #include "core/checks/outcome.hpp"
+#include "core/checks/portable/portable.hpp"
 #include "core/suite/suite.hpp"
 
 namespace gpuvet {
@@ -150,7 +151,7 @@ std::string line_directive(std::uint32_t line, const std::string& path) {
 const Names& program_keys() {
   static const Names keys = [] {
     Names all = unit_keys();
-    all.insert(all.end(), {"link", "target", "earlier_builds", "requires_headers"});
+    all.insert(all.end(), {"link", "target", "earlier_builds", "requires_headers", "usual_includes"});
     return all;
   }();
   return keys;
@@ -166,6 +167,12 @@ Program read_program(const Reader& reader, const Node& check) {
     Source unit = program.units.front();
     read_unit(reader, *linked, read_defines(reader, check.find("defines")), unit);
     program.units.push_back(std::move(unit));
+  }
+  if (reader.boolean(check.find("usual_includes")) == true) {
+    const NamedValues& facts = reader.scope().facts->values;
+    const auto backend = facts.find("backend");
+    for (Source& unit : program.units)
+      add_usual_includes(unit, backend != facts.end() ? backend->second : "host");
   }
   for (const NodePtr& options : reader.array(check.find("earlier_builds"))) {
     reader.array(options.get());

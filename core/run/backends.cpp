@@ -86,6 +86,17 @@ void survey(Crew& crew, std::span<Backend> backends, Survey what) {
   }
 }
 
+Backend survey_one(Crew& crew, const std::string& name) {
+  Plugins plugins = greet_plugins(crew);
+  Backend found{.no_devices = Unable{GPUVET_NOT_INSTALLED, "there is no usable plugin for it"}};
+  for (Backend& backend : plugins.backends) {
+    if (backend.manifest.name == name) survey(crew, {&backend, 1}, Survey::devices);
+    std::exchange(backend.worker, nullptr)->stop();
+    if (backend.manifest.name == name && crew.interruption() == 0) found = std::move(backend);
+  }
+  return found;
+}
+
 std::vector<std::string> backend_names() {
   constexpr std::string_view prefix = "gpuvet-";
   std::vector<std::string> names(standard_backends().begin(), standard_backends().end());

@@ -39,6 +39,9 @@ enum class Survey : std::uint8_t {
 // Fills in the backends' facts, side by side.
 void survey(Crew& crew, std::span<Backend> backends, Survey what);
 
+// Finds and surveys one backend, and keeps no worker. If there is no such plugin, `no_devices` says so.
+Backend survey_one(Crew& crew, const std::string& name);
+
 // The names that suites may give backends, without loading a plugin: the standard ones, and NAME for each
 // gpuvet-NAME.so.
 std::vector<std::string> backend_names();

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/checks/portable/portable.hpp"
 #include "core/run/wire.hpp"
 
 namespace gpuvet {
@@ -24,10 +25,14 @@ std::optional<Digest> cache_key(const BuildProgram& request, const std::vector<R
 // failure.
 Compiled compile_unit(const GpuvetPlugin& plugin, const std::string& target, const Source& unit) {
   Compiled built = compile(plugin, target, unit);
-  if (built.status != GPUVET_BAD_SOURCE || (unit.kernels.empty() && unit.variables.empty())) return built;
+  if (built.status != GPUVET_BAD_SOURCE) return built;
+  if (std::string reason = explain_rejection(unit, built.artefacts["log"]); !reason.empty())
+    built.artefacts["explanation"] = std::move(reason);
+  if (unit.kernels.empty() && unit.variables.empty()) return built;
   Source unnamed = unit;
   std::vector<std::string> names = std::exchange(unnamed.kernels, {});
   std::ranges::move(std::exchange(unnamed.variables, {}), std::back_inserter(names));
+  std::erase_if(names, [](const std::string& name) { return name.starts_with("__gpuvet_"); });
   if (compile(plugin, target, unnamed).status == GPUVET_OK) {
     built.status = GPUVET_NOT_FOUND;
     built.error =

@@ -18,6 +18,11 @@ std::shared_ptr<const Build> CompilePool::submit(const Backend& backend, BuildPr
   return build;
 }
 
+const Backend& CompilePool::other_backend(const std::string& name) {
+  if (!others_.contains(name)) others_.emplace(name, survey_one(crew_, name));
+  return others_.at(name);
+}
+
 void CompilePool::advance() {
   std::erase_if(members_, [](const Member& member) { return !member.worker->usable(); });
   for (; !queue_.empty(); queue_.pop_front()) {

@@ -31,6 +31,10 @@ class CompilePool {
   // Nothing is being compiled, or waits to be.
   bool idle() const;
 
+  // A backend that the run may not have chosen, for a witness. The first call for a name waits for its
+  // survey.
+  const Backend& other_backend(const std::string& name);
+
  private:
   struct Member {
     const Backend* backend;
@@ -45,6 +49,7 @@ class CompilePool {
   std::deque<std::weak_ptr<Build>> queue_;
   std::map<std::tuple<const Backend*, Digest, Duration>, std::weak_ptr<Build>> known_;
   size_t next_sweep_ = 0;
+  std::map<std::string, Backend> others_;
 };
 
 }  // namespace gpuvet

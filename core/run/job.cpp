@@ -66,6 +66,14 @@ void Job::plan(CompilePool& pool) {
   if (!mistakes.empty())
     throw SuiteError(fmt::format("{}", fmt::join(mistakes.lines(test_.suite->path), "\n")));
 
+  const auto submit = [&](const Seat& seat, const PlannedProgram& planned, Duration deadline) {
+    BuildProgram request{planned.program, seat.backend->compiler,
+                         run_.cache && settings_.cache && !planned.expected.stated(),
+                         !planned.expected.log.empty()};
+    if (request.program.target.empty())
+      request.program.target = seat.facts.has_device ? seat.facts.values.at("arch") : seat.label;
+    return pool.submit(*seat.backend, std::move(request), deadline);
+  };
   for (const Variant& variant : variants) {
     Trial& trial = trials_.emplace_back(Trial{variant.check->plan(), variant.deadlines.run});
     trial.deadline += std::chrono::ceil<Duration>(std::chrono::duration<double>(trial.plan.seconds));
@@ -78,15 +86,14 @@ void Job::plan(CompilePool& pool) {
         trials_ = {Trial{.outcome = skipped(std::move(*reason))}};
         return;
       }
-      BuildProgram request{planned.program, backend.compiler,
-                           run_.cache && settings_.cache && !planned.expected.stated(),
-                           !planned.expected.log.empty()};
-      if (request.program.target.empty())
-        request.program.target = seat_.facts.has_device ? seat_.facts.values.at("arch") : seat_.label;
-      trial.builds.push_back(pool.submit(backend, std::move(request), variant.deadlines.compile));
+      trial.builds.push_back(submit(seat_, planned, variant.deadlines.compile));
       for (Source& unit : planned.program.units)
         unit = {};  // many jobs wait at once, and the pool has the text
     }
+  }
+  panel_ = Panel(test_, seat_, variants.front(), pool, submit);
+  for (Trial& trial : trials_) {
+    if (panel_.needs_node()) trial.plan.hold = Hold::node;
   }
 }
 
@@ -136,8 +143,10 @@ void Job::advance(Trial& trial, DeviceSlot* slot, Leave leave) {
   if (trial.plan.observe) return observe(trial, leave);
   const bool is_control = &trial != &trials_.front();
   if (!trial.built) {
-    if (!std::ranges::all_of(trial.builds, &Build::done)) return;
+    if (!std::ranges::all_of(trial.builds, &Build::done) || !panel_.built()) return;
     judge_builds(trial, is_control, slot != nullptr);
+    if (std::optional<Outcome> trouble = trial.built ? panel_.trouble() : std::nullopt)
+      trial.outcome = std::move(trouble);
     if (trial.outcome) return;
   }
   if (trial.run && trial.run->state == Call::State::abandoned)
@@ -174,6 +183,7 @@ void Job::send(Trial& trial, DeviceSlot& slot) const {
   RunCase request{test_, &trial != &trials_.front(), run_.seed};
   for (const auto& build : trial.builds) request.builds.push_back(build->call->answer<Built>()->compiled);
   if (trial.plan.hold == Hold::node) trial.peers = slot.peer_names();
+  request.witnesses = panel_.summon(trial.peers);
   trial.run = slot.send(std::move(request), trial.plan.hold, trial.deadline);
   trial.started = std::chrono::steady_clock::now();
   if (trial.plan.measures && seat_.watch != nullptr) seat_.watch->begin_load();

@@ -9,6 +9,7 @@
 #include "core/run/compile_pool.hpp"
 #include "core/run/device_slot.hpp"
 #include "core/run/measurement.hpp"
+#include "core/run/panel.hpp"
 
 namespace gpuvet {
 
@@ -75,6 +76,7 @@ class Job {
   const RunSettings& run_;
   Settings settings_;
   Measurement measurement_;
+  Panel panel_;
   std::vector<Trial> trials_;
 };
 

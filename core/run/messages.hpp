@@ -39,6 +39,15 @@ struct OpenDevice {  // Opened
   Facts facts;
 };
 
+// Where a witness of a case runs.
+struct Summons {
+  std::string witness;
+  std::string plugin_file;  // empty if it cannot be had, for the reason in `lack`
+  Outcome lack;
+  OpenDevice place;
+  std::vector<std::shared_ptr<const Compiled>> builds;
+};
+
 struct RunCase {  // Outcome
   Case test;
   bool control = false;
@@ -46,6 +55,7 @@ struct RunCase {  // Outcome
   std::vector<std::shared_ptr<const Compiled>> builds;
 
   std::vector<DeviceName> peers;
+  std::vector<Summons> witnesses;
 };
 
 struct IdentifyDevices {};  // std::vector<Telemetry>, for all that the telemetry sees

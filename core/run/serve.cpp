@@ -15,6 +15,7 @@
 #include "core/checks/resolved_case.hpp"
 #include "core/run/builder.hpp"
 #include "core/run/capture.hpp"
+#include "core/run/hearing.hpp"
 
 namespace gpuvet {
 namespace {
@@ -121,9 +122,9 @@ class Server {
       std::vector<std::pair<std::string, std::uint32_t>> peers;
       peers.reserve(request.peers.size());
       for (const DeviceName& peer : request.peers) peers.emplace_back(peer.label, index_of(peer));
-      Outcome outcome =
-          variant.check->run({bench_.value(), request.builds, digest(request.test.id, request.seed).low,
-                              request.control, peers});
+      Outcome outcome = hearing_.run(request, facts_, *variant.check,
+                                     {bench_.value(), request.builds,
+                                      digest(request.test.id, request.seed).low, request.control, peers});
       bench_->tidy();
       return outcome;
     } catch (...) {
@@ -136,6 +137,7 @@ class Server {
   std::optional<Builder> builder_;
   std::optional<Workbench> bench_;
   Facts facts_;
+  Hearing hearing_;
 };
 
 void prepare_process(int channel) {

@@ -6,8 +6,8 @@
 //   failure(result)         a result as a Failure
 //   attributes(), describe(device, sink)   the facts that are attributes, and those that are not
 //   open, close, select     a device's context
-//   not_ready, registers_attribute, max_threads_attribute   the vendor's constants
-//   copy, allow_shared_bytes, prefer_cache
+//   not_ready, registers_attribute, max_threads_attribute, multiprocessors_attribute, cooperative_attribute
+//   copy, allow_shared_bytes, prefer_cache, launch_cooperative
 #pragma once
 
 #include <fmt/format.h>
@@ -20,6 +20,7 @@
 #include <string>
 #include <tuple>
 
+#include "core/abi/kernels.h"
 #include "plugins/common/elf.hpp"
 #include "plugins/support/boundary.hpp"
 
@@ -246,17 +247,42 @@ class Runtime {
     check(Vendor::allow_shared_bytes(native(kernel), static_cast<int>(bytes)), GPUVET_REFUSED);
   }
 
-  static void launch(GpuvetDevice* device, GpuvetStream* stream, GpuvetKernel* kernel,
-                     const GpuvetLaunch* how) {
-    const Result result = on(device).launch(native(kernel), how->grid[0], how->grid[1], how->grid[2],
-                                            how->block[0], how->block[1], how->block[2], how->shared_bytes,
-                                            native(stream), how->arguments, nullptr);
+  static void check_launch(Result result) {
     if (result == 0) return;
     // HIP answers a block beyond the kernel's launch bounds with the code of a fault.
     if (Failure failure = Vendor::failure(result); failure.status == GPUVET_FAULT && !is_sticky(result)) {
       throw Failure(GPUVET_REFUSED, failure.what(), failure.code, failure.name);
     }
     check(result, GPUVET_REFUSED);
+  }
+
+  static void launch(GpuvetDevice* device, GpuvetStream* stream, GpuvetKernel* kernel,
+                     const GpuvetLaunch* how) {
+    check_launch(on(device).launch(native(kernel), how->grid[0], how->grid[1], how->grid[2], how->block[0],
+                                   how->block[1], how->block[2], how->shared_bytes, native(stream),
+                                   how->arguments, nullptr));
+  }
+
+  static int attribute_of(GpuvetDevice* device, auto attribute) {
+    int value = 0;
+    check(on(device).get_attribute(&value, attribute, native(device).device));
+    return value;
+  }
+
+  static void resident_blocks(GpuvetDevice* device, GpuvetKernel* kernel, uint32_t threads,
+                              uint32_t shared_bytes, uint32_t* blocks) {
+    int each = 0;
+    check(on(device).occupancy(&each, native(kernel), static_cast<int>(threads), shared_bytes));
+    *blocks = each * attribute_of(device, Vendor::multiprocessors_attribute);
+  }
+
+  static void launch_cooperative(GpuvetDevice* device, GpuvetStream* stream, GpuvetKernel* kernel,
+                                 const GpuvetLaunch* how) {
+    if (attribute_of(device, Vendor::cooperative_attribute) == 0)
+      throw Failure(GPUVET_UNSUPPORTED, "the device has no cooperative launch");
+    check_launch(Vendor::launch_cooperative()(native(kernel), how->grid[0], how->grid[1], how->grid[2],
+                                              how->block[0], how->block[1], how->block[2], how->shared_bytes,
+                                              native(stream), how->arguments));
   }
 
   static void register_memory(GpuvetDevice* device, void* address, size_t size) {
@@ -344,6 +370,8 @@ class Runtime {
   }
 
  public:
+  static constexpr GpuvetCooperative cooperative_table{entry<&resident_blocks>, entry<&launch_cooperative>};
+
   static constexpr GpuvetRuntime table{
       .count_devices = entry<&count_devices>,
       .describe_device = entry<&describe_device>,

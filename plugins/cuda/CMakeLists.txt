@@ -12,5 +12,5 @@ add_library(gpuvet_nvrtc STATIC compiler.cpp cubin.cpp includes.cpp linker.cpp t
 target_include_directories(gpuvet_nvrtc SYSTEM PUBLIC "${GPUVET_CUDA_HEADERS}")
 target_link_libraries(gpuvet_nvrtc PUBLIC gpuvet_gpu_common)
 
-gpuvet_add_plugin(cuda interop.cpp matmul.cpp nvml.cpp plugin.cpp runtime.cpp telemetry.cpp)
+gpuvet_add_plugin(cuda interop.cpp matmul.cpp nvml.cpp plugin.cpp runtime.cpp telemetry.cpp textures.cpp)
 target_link_libraries(gpuvet-cuda PRIVATE gpuvet_nvrtc)

@@ -14,5 +14,7 @@ const GpuvetMatmul* matmul();
 const GpuvetRuntime* runtime();
 const GpuvetSemaphores* semaphores();
 const GpuvetTelemetry* telemetry();
+const GpuvetTextures* textures();
+const GpuvetCooperative* cooperative();
 
 }  // namespace gpuvet::plugin::cuda

@@ -12,6 +12,8 @@ const GpuvetPlugin* gpuvet_plugin() {
                                   .linker = cuda::linker(),
                                   .telemetry = cuda::telemetry(),
                                   .matmul = cuda::matmul(),
+                                  .textures = cuda::textures(),
+                                  .cooperative = cuda::cooperative(),
                                   .external_memory = cuda::external_memory(),
                                   .semaphores = cuda::semaphores(),
                                   .gl = cuda::gl(),

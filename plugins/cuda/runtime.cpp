@@ -77,6 +77,7 @@ constexpr int bound_version = 12000;
   X(occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050) \
   X(get_kernel_attribute, cuFuncGetAttribute, 2020)               \
   X(set_kernel_attribute, cuFuncSetAttribute, 9000)               \
+  X(launch_cooperative, cuLaunchCooperativeKernel, 9000)          \
   X(launch, cuLaunchKernel, 4000)
 
 struct Api {
@@ -143,6 +144,7 @@ GpuvetStatus status_of(CUresult result) {
       return GPUVET_BAD_IMAGE;
     case CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES:
     case CUDA_ERROR_INVALID_CLUSTER_SIZE:
+    case CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE:
       return GPUVET_REFUSED;
     case CUDA_ERROR_ECC_UNCORRECTABLE:
     case CUDA_ERROR_NVLINK_UNCORRECTABLE:
@@ -193,6 +195,8 @@ struct Driver {
   static constexpr Result not_ready = CUDA_ERROR_NOT_READY;
   static constexpr auto registers_attribute = CU_FUNC_ATTRIBUTE_NUM_REGS;
   static constexpr auto max_threads_attribute = CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
+  static constexpr auto multiprocessors_attribute = CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
+  static constexpr auto cooperative_attribute = CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH;
 
   static const Api& api() {
     static const Api started = start();
@@ -245,6 +249,8 @@ struct Driver {
     return api().prefer_cache(kernel, static_cast<CUfunc_cache>(preference));
   }
 
+  static auto launch_cooperative() { return api().launch_cooperative; }
+
   static Result allow_shared_bytes(Kernel kernel, int bytes) {
     return api().set_kernel_attribute(kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, bytes);
   }
@@ -270,6 +276,8 @@ void* find_call(const char* symbol) {
   }
   return address;
 }
+
+const GpuvetCooperative* cooperative() { return &Runtime<Driver>::cooperative_table; }
 
 const GpuvetRuntime* runtime() { return &Runtime<Driver>::table; }
 

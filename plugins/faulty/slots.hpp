@@ -5,6 +5,7 @@
 #pragma once
 
 #include "core/abi/interop.h"
+#include "core/abi/kernels.h"
 #include "core/abi/plugin.h"
 #include "core/abi/telemetry.h"
 
@@ -27,6 +28,10 @@
   X(query_event) X(synchronize_event) X(add_callback)                                    \
   X(prefer_cache) X(occupancy) X(access_peer) X(copy_peer)
 
+#define GPUVET_TEXTURE_SLOTS(X) X(create_texture) X(destroy_texture) X(fill_texture)
+
+#define GPUVET_COOPERATIVE_SLOTS(X) X(resident_blocks) X(launch_cooperative)
+
 #define GPUVET_EXTERNAL_MEMORY_SLOTS(X) \
   X(import_memory) X(release_import) X(map_buffer) X(unmap_buffer) X(map_image) X(unmap_image) X(copy_image)
 
@@ -47,6 +52,8 @@
   P(linker, GPUVET_LINKER_SLOTS)       \
   P(telemetry, GPUVET_TELEMETRY_SLOTS) \
   P(runtime, GPUVET_RUNTIME_SLOTS) \
+  P(textures, GPUVET_TEXTURE_SLOTS) \
+  P(cooperative, GPUVET_COOPERATIVE_SLOTS) \
   P(external_memory, GPUVET_EXTERNAL_MEMORY_SLOTS) \
   P(semaphores, GPUVET_SEMAPHORE_SLOTS) \
   P(gl, GPUVET_GL_SLOTS) \

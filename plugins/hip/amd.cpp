@@ -96,6 +96,13 @@ void describe(const Api& api, hipDevice_t device, const GpuvetSink* facts) {
   }
 }
 
+LaunchCooperative launch_cooperative() {
+  static const auto launch = runtime_library().find<LaunchCooperative>("hipModuleLaunchCooperativeKernel");
+  if (launch == nullptr)
+    throw Failure(GPUVET_UNSUPPORTED, "this ROCm has no cooperative launch of a module's kernel");
+  return launch;
+}
+
 // There is nothing to opt in to: it is the launch that refuses too much.
 hipError_t allow_shared_bytes(hipFunction_t /*kernel*/, int /*bytes*/) { return hipSuccess; }
 

@@ -12,5 +12,7 @@ const GpuvetLinker* linker();
 const GpuvetMatmul* matmul();
 const GpuvetRuntime* runtime();
 const GpuvetTelemetry* telemetry();
+const GpuvetTextures* textures();
+const GpuvetCooperative* cooperative();
 
 }  // namespace gpuvet::plugin::hip

@@ -12,6 +12,8 @@ const GpuvetPlugin* gpuvet_plugin() {
                                   .linker = hip::linker(),
                                   .telemetry = hip::telemetry(),
                                   .matmul = hip::matmul(),
+                                  .textures = hip::textures(),
+                                  .cooperative = hip::cooperative(),
                                   .external_memory = hip::external_memory(),
                                   .ipc = hip::ipc()};
   return &table;

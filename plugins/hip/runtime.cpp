@@ -33,6 +33,7 @@ GpuvetStatus status_of(hipError_t result) {
       return GPUVET_BAD_IMAGE;
     case hipErrorInvalidConfiguration:
     case hipErrorLaunchOutOfResources:
+    case hipErrorCooperativeLaunchTooLarge:
       return GPUVET_REFUSED;
     case hipErrorECCNotCorrectable:
     case hipErrorIllegalAddress:
@@ -59,6 +60,8 @@ struct Hip {
   static constexpr Result not_ready = hipErrorNotReady;
   static constexpr auto registers_attribute = HIP_FUNC_ATTRIBUTE_NUM_REGS;
   static constexpr auto max_threads_attribute = HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
+  static constexpr auto multiprocessors_attribute = hipDeviceAttributeMultiprocessorCount;
+  static constexpr auto cooperative_attribute = hipDeviceAttributeCooperativeLaunch;
 
   static const Api& api() {
     static const Api started = platform::start();
@@ -88,6 +91,8 @@ struct Hip {
     return platform::prefer_cache(kernel, preference);
   }
 
+  static auto launch_cooperative() { return platform::launch_cooperative(); }
+
   static Result allow_shared_bytes(Kernel kernel, int bytes) {
     return platform::allow_shared_bytes(kernel, bytes);
   }
@@ -102,6 +107,10 @@ Failure failure_from(const Api& api, hipError_t result) {
 void select(GpuvetDevice* device) { Runtime<Hip>::on(device); }
 
 void check(hipError_t result) { Runtime<Hip>::check(result); }
+
+const Api& calls() { return Hip::api(); }
+
+const GpuvetCooperative* cooperative() { return &Runtime<Hip>::cooperative_table; }
 
 const GpuvetRuntime* runtime() { return &Runtime<Hip>::table; }
 

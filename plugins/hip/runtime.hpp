@@ -38,6 +38,7 @@ Failure failure_from(const Api& api, hipError_t result);
 void select(GpuvetDevice* device);
 // Throws a Failure for an error of a call on the current device.
 void check(hipError_t result);
+const Api& calls();
 
 namespace platform {
 // On AMD's platform only.

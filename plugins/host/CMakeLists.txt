@@ -23,7 +23,8 @@ gpuvet_add_plugin(host
   runtime/rendezvous.cpp
   runtime/runtime.cpp
   runtime/signals.cpp
-  runtime/stream.cpp)
+  runtime/stream.cpp
+  runtime/textures.cpp)
 gpuvet_embed(gpuvet-host
   prelude/abi.h
   prelude/atomics.h
@@ -31,6 +32,7 @@ gpuvet_embed(gpuvet-host
   prelude/language.h
   prelude/library.h
   prelude/math_functions.h
+  prelude/textures.h
   prelude/threads.h
   prelude/warp.h)
 target_link_libraries(gpuvet-host PRIVATE Boost::context fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})

@@ -3,6 +3,7 @@
 #include "plugins/host/compiler/compiler.hpp"
 #include "plugins/host/interop/interop.hpp"
 #include "plugins/host/runtime/runtime.hpp"
+#include "plugins/host/runtime/textures.hpp"
 
 const GpuvetPlugin* gpuvet_plugin() {
   static const GpuvetPlugin plugin = {
@@ -15,6 +16,8 @@ const GpuvetPlugin* gpuvet_plugin() {
       .compiler = &gpuvet::host::compiler_table,
       .runtime = &gpuvet::host::runtime_table,
       .linker = &gpuvet::host::linker_table,
+      .textures = &gpuvet::host::textures_table,
+      .cooperative = &gpuvet::host::cooperative_table,
       .external_memory = &gpuvet::host::external_memory_table,
       .gl = &gpuvet::host::gl_table,
       .ipc = &gpuvet::host::ipc_table,

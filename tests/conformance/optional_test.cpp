@@ -6,14 +6,6 @@
 namespace gpuvet::conformance {
 namespace {
 
-void if_supported(const std::function<void()>& test) {
-  try {
-    test();
-  } catch (const Unsupported& lack) {
-    BOOST_WARN_MESSAGE(false, lack.what());
-  }
-}
-
 std::uint32_t& word_at(std::byte* address) { return *reinterpret_cast<std::uint32_t*>(address); }
 
 bool has_two_devices(boost::unit_test::test_unit_id /*test*/) {

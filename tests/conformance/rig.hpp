@@ -22,6 +22,15 @@ inline Words counting(size_t count, std::uint32_t first = 1) {
 // GPUVET_OK, or the status that `action` threw.
 GpuvetStatus status_of(const std::function<void()>& action);
 
+// For what a plugin may lack.
+inline void if_supported(const std::function<void()>& test) {
+  try {
+    test();
+  } catch (const Unsupported& lack) {
+    BOOST_WARN_MESSAGE(false, lack.what());
+  }
+}
+
 // programs::work(), compiled once for the device.
 const Compiled& compiled_work();
 

@@ -71,6 +71,11 @@ int succeed() { return 0; }
 GPUVET_SUCCEEDS(hipInit);
 GPUVET_SUCCEEDS(hipMalloc);
 GPUVET_SUCCEEDS(hipFree);
+GPUVET_SUCCEEDS(hipMallocArray);
+GPUVET_SUCCEEDS(hipFreeArray);
+GPUVET_SUCCEEDS(hipMemcpy2DToArrayAsync);
+GPUVET_SUCCEEDS(hipCreateTextureObject);
+GPUVET_SUCCEEDS(hipDestroyTextureObject);
 GPUVET_SUCCEEDS(hipHostMalloc);
 GPUVET_SUCCEEDS(hipHostFree);
 GPUVET_SUCCEEDS(hipStreamCreateWithFlags);

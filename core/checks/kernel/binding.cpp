@@ -2,40 +2,126 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
+
 #include "core/base/hash.hpp"
 #include "core/base/text.hpp"
+#include "core/checks/kernel/layout.hpp"
 
 namespace gpuvet::kernel {
 namespace {
 
 using Types = std::vector<std::optional<Type>>;
 
-[[noreturn]] void misfit(const Signature& signature, size_t position, std::string_view problem) {
-  throw SuiteError(fmt::format("argument {} of {}: {}", position + 1, signature.text, problem));
+[[noreturn]] void misfit(std::string_view label, std::string_view problem) {
+  throw SuiteError(fmt::format("{}: {}", label, problem));
 }
 
-// Takes each buffer's type from the parameter that it is passed to, unless it has one already.
-void match_arguments(const Spec& spec, const Launch& launch, const Signature& signature, Types& types) {
+// "float4 [2][3]" is six of float4. Anything else is one of itself.
+std::pair<std::string, size_t> without_extents(std::string type) {
+  size_t count = 1;
+  while (type.ends_with(']') && type.find("(*") == std::string::npos) {
+    const size_t bracket = type.rfind('[');
+    size_t extent = 1;
+    std::from_chars(type.data() + bracket + 1, type.data() + type.size(), extent);
+    count *= extent;
+    type.resize(type.find_last_not_of(' ', bracket - 1) + 1);
+  }
+  return {std::move(type), count};
+}
+
+// A list fills a vector, or the start of an array of scalars, vectors or pointers.
+void place_list(const Member& member, const Placement& placement, const std::string& label,
+                std::vector<Field>& fields) {
+  const auto [element, count] = without_extents(placement.type);
+  Parameter parameter = parse_parameter(element);
+  const std::optional<Vector> vector = parameter.pointer ? std::nullopt : vector_named(parameter.base);
+  if (vector) parameter = parse_parameter(name_of(vector->type));
+  if (!parameter.pointer && !parameter.type)
+    misfit(label, fmt::format("{} is no vector, and no array of numbers or pointers; give a struct a table",
+                              placement.type));
+  const size_t lanes = vector ? vector->lanes : 1;
+  const size_t given = member.values.size();
+  if (given > count * lanes || given % lanes != 0)
+    misfit(label, fmt::format("{} for the {} of {}", counted(given, "value"), count * lanes, placement.type));
+  for (size_t at = 0; at < given; ++at) {
+    Field& field =
+        fields.emplace_back(Field{&member.values[at], 0, parameter, fmt::format("{}[{}]", label, at)});
+    field.offset = placement.offset + at / lanes * (placement.size / count) + at % lanes * field.size();
+  }
+}
+
+Packet pack(const Composite& composite, const Layout& layout, const std::string& label) {
+  Packet packet{layout.size};
+  for (size_t index = 0; index < composite.members.size(); ++index) {
+    const Member& member = composite.members[index];
+    const Placement& placement = layout.members[index];
+    const std::string named = member.path.empty() ? label : fmt::format("{}, {}", label, member.path);
+    // No compiler objects to an index past the end of an array here.
+    if (placement.offset + placement.size > layout.size) misfit(named, "that is past the end");
+    if (member.listed) {
+      place_list(member, placement, named, packet.fields);
+    } else {
+      packet.fields.push_back(
+          {member.values.data(), placement.offset, parse_parameter(placement.type), named});
+    }
+  }
+  return packet;
+}
+
+std::vector<Packet> pack_arguments(const Launch& launch, const Signature& signature,
+                                   const std::map<const Composite*, Layout>& layouts) {
   if (launch.arguments.size() != signature.parameters.size()) {
     throw SuiteError(fmt::format("{} takes {}, and the launch gives {}", signature.text,
                                  counted(signature.parameters.size(), "argument"), launch.arguments.size()));
   }
-  for (size_t position = 0; position < launch.arguments.size(); ++position) {
-    const Parameter& parameter = signature.parameters[position];
-    if (std::holds_alternative<ByValue>(launch.arguments[position]) && (parameter.pointer || parameter.type))
-      misfit(signature, position,
-             fmt::format("by_value is for a struct, and {} is none", parameter.spelling));
-    const auto* buffer = std::get_if<BufferIndex>(&launch.arguments[position]);
-    if (buffer == nullptr) continue;
-    const std::string& name = spec.buffers[*buffer].name;
-    if (!parameter.pointer)
-      misfit(signature, position,
-             fmt::format("{} is a buffer, and {} is no pointer", name, parameter.spelling));
-    std::optional<Type>& type = types[*buffer];
-    if (!type) type = parameter.type;
-    if (type && !parameter.accepts(*type)) {
-      misfit(signature, position,
-             fmt::format("{} holds {}, which contradicts {}", name, name_of(*type), parameter.spelling));
+  std::vector<Packet> packets;
+  for (const Argument& argument : launch.arguments) {
+    const Parameter& parameter = signature.parameters[packets.size()];
+    const std::string label = fmt::format("argument {} of {}", packets.size() + 1, signature.text);
+    if (const auto* composite = std::get_if<Composite>(&argument)) {
+      packets.push_back(pack(*composite, layouts.at(composite), label));
+    } else if (const auto* whole = std::get_if<ByValue>(&argument)) {
+      if (parameter.pointer || parameter.type)
+        misfit(label, fmt::format("by_value is for a struct, and {} is none", parameter.spelling));
+      // A signature does not give a struct's size, so the driver may read on past the buffer: it finds zeros.
+      packets.push_back({.size = ByValue::max_bytes, .by_value = whole->buffer});
+    } else {
+      packets.push_back({sizeof(std::uint64_t), {{&std::get<Leaf>(argument), 0, parameter, label}}});
+    }
+  }
+  return packets;
+}
+
+// Takes a buffer's type from the pointer that it is passed to, unless it has one already.
+void match_buffer(const Buffer& buffer, const Field& field, std::optional<Type>& type) {
+  const Parameter& parameter = field.parameter;
+  if (parameter.is_texture() && buffer.texture) return;
+  if (!parameter.pointer || parameter.is_texture()) {
+    misfit(field.label,
+           fmt::format("{} is a buffer, and {} is no pointer{}", buffer.name, parameter.spelling,
+                       parameter.is_texture() ? R"( to one; a texture needs the buffer's "texture")" : ""));
+  }
+  if (!type) type = parameter.type;
+  const std::optional<Vector> vector = vector_named(parameter.base);
+  const bool other_vector = type && vector && buffer.lanes > 1 && *vector != Vector{*type, buffer.lanes};
+  if (other_vector || (type && !parameter.accepts(*type))) {
+    misfit(field.label, fmt::format("{} holds {}{}, which contradicts {}", buffer.name, name_of(*type),
+                                    other_vector ? fmt::format(" in vectors of {}", buffer.lanes) : "",
+                                    parameter.spelling));
+  }
+}
+
+void match_fields(const Spec& spec, std::span<const Packet> packets, Types& types) {
+  for (const Packet& packet : packets) {
+    for (const Field& field : packet.fields) {
+      if (const auto* buffer = std::get_if<BufferIndex>(field.value)) {
+        match_buffer(spec.buffers[*buffer], field, types[*buffer]);
+      } else if (!field.parameter.pointer && !field.parameter.type) {
+        misfit(field.label, field.parameter.spelling +
+                                " is neither a scalar nor a pointer; give a struct a table, and a vector, "
+                                "an array or an enum a list");
+      }
     }
   }
 }
@@ -65,42 +151,46 @@ Type fallback_type(const Spec& spec, BufferIndex index) {
   const bool raw = buffer.contents && (std::holds_alternative<Bits>(*buffer.contents) ||
                                        std::holds_alternative<File>(*buffer.contents));
   if (!raw && !is_reached(spec, index)) return Type::f64;
-  throw SuiteError(
-      fmt::format("state the type of {}: no kernel takes it as a pointer to a scalar", buffer.name));
+  throw SuiteError(fmt::format(
+      "state the type of {}: no kernel takes it as a pointer to a scalar; it may be a vector, such as float4",
+      buffer.name));
 }
 
 }  // namespace
 
-Binding bind(const Spec& spec, const Compiled& build, std::uint64_t seed) {
+Binding bind(const Spec& spec, const Compiled& build, std::uint64_t seed,
+             std::span<const BoundBuffer> otherwise) {
   Binding binding;
   Types types;
   for (const Buffer& buffer : spec.buffers) types.push_back(buffer.type);
+  const std::map<const Composite*, Layout> layouts = read_layouts(spec, build);
   for (const Launch& launch : spec.launches) {
-    binding.signatures.push_back(
-        parse_signature(launch.kernel, artefact_of(build, "signature:", launch.kernel)));
-    match_arguments(spec, launch, binding.signatures.back(), types);
+    const Signature signature =
+        parse_signature(launch.kernel, artefact_of(build, "signature:", launch.kernel));
+    match_fields(spec, binding.launches.emplace_back(pack_arguments(launch, signature, layouts)), types);
   }
+  for (const Symbol& symbol : spec.symbols)
+    binding.symbols.push_back(pack(symbol.value, layouts.at(&symbol.value), "symbols." + symbol.name));
+  match_fields(spec, binding.symbols, types);
   share_types(spec, types);
   for (BufferIndex index = 0; index < spec.buffers.size(); ++index) {
     const Buffer& buffer = spec.buffers[index];
-    BoundBuffer bound{buffer.name, types[index] ? *types[index] : fallback_type(spec, index),
-                      buffer.count.value()};
+    if (!types[index]) types[index] = otherwise.empty() ? fallback_type(spec, index) : otherwise[index].type;
+    BoundBuffer bound{buffer.name, *types[index], buffer.count.value()};
     bound.scratch = buffer.scratch;
     if (buffer.contents) {
-      bound.initial.emplace(*buffer.contents, bound.type, bound.count, digest(buffer.name, seed).low,
-                            "buffers." + buffer.name);
+      const Digest key = buffer.seed ? digest("", *buffer.seed) : digest(buffer.name, seed);
+      bound.initial.emplace(*buffer.contents, bound.type, bound.count, key.low, "buffers." + buffer.name);
     }
     binding.buffers.push_back(std::move(bound));
   }
   return binding;
 }
 
-std::uint64_t argument_bits(const Expression& expression, const Signature& signature, size_t position,
-                            std::uint64_t step) {
-  const Parameter& parameter = signature.parameters[position];
+std::uint64_t bits_at_step(const Field& field, std::uint64_t step) {
+  const Parameter& parameter = field.parameter;
+  const auto& expression = std::get<Expression>(*field.value);
   try {
-    if (!parameter.pointer && !parameter.type)
-      throw SuiteError(parameter.spelling + " is neither a scalar nor a pointer");
     const Target target = parameter.pointer || is_integer(*parameter.type) ? Target::integer : Target::real;
     const auto step_value = static_cast<double>(step);
     const Column column{&step_value, true};
@@ -116,7 +206,7 @@ std::uint64_t argument_bits(const Expression& expression, const Signature& signa
       throw SuiteError("bool cannot hold " + to_text(value));
     return encode_exactly(value, *parameter.type);
   } catch (const std::runtime_error& error) {
-    misfit(signature, position, error.what());
+    misfit(field.label, error.what());
   }
 }
 

@@ -9,15 +9,35 @@
 
 namespace gpuvet::kernel {
 
+// Where one number, address or texture goes.
+struct Field {
+  const Leaf* value = nullptr;
+  size_t offset = 0;
+  Parameter parameter;
+  std::string label;  // "argument 2 of k(float*, Grid), .width"
+
+  size_t size() const { return parameter.pointer ? sizeof(void*) : size_of(parameter.type.value()); }
+};
+
+// An argument or a symbol.
+struct Packet {
+  size_t size = 0;
+  std::vector<Field> fields;
+  std::optional<BufferIndex> by_value;
+};
+
+// It borrows from the spec.
 struct Binding {
-  std::vector<Signature> signatures;  // one for each launch
+  std::vector<std::vector<Packet>> launches;
+  std::vector<Packet> symbols;
   std::vector<BoundBuffer> buffers;
 };
 
-Binding bind(const Spec& spec, const Compiled& build, std::uint64_t seed);
+// A buffer whose type neither the spec nor a kernel gives has the type that it has in `otherwise`, if any.
+Binding bind(const Spec& spec, const Compiled& build, std::uint64_t seed,
+             std::span<const BoundBuffer> otherwise = {});
 
-// The bits of a parameter that is given a number.
-std::uint64_t argument_bits(const Expression& expression, const Signature& signature, size_t position,
-                            std::uint64_t step);
+// The bits of a field that is given a number.
+std::uint64_t bits_at_step(const Field& field, std::uint64_t step);
 
 }  // namespace gpuvet::kernel

@@ -94,6 +94,9 @@ Generator::Generator(const Contents& contents, Type type, std::uint64_t count, s
       }
     } else if (const auto* range = std::get_if<Range>(&contents)) {
       check_random_range(*range, type);
+    } else if (const auto* form = std::get_if<Witnessed>(&contents); form && form->answer->type != type) {
+      throw SuiteError(
+          fmt::format("it holds {}, and {} for its witness", name_of(type), name_of(form->answer->type)));
     } else if (const auto* file = std::get_if<File>(&contents)) {
       file_ = open_elements(*file, type, count);
     }
@@ -106,6 +109,8 @@ void Generator::generate(std::uint64_t first, size_t count, std::byte* elements,
   const size_t size = size_of(type_);
   if (const auto* file = std::get_if<File>(contents_)) {
     read_at(file_.get(), first * size, {reinterpret_cast<char*>(elements), count * size}, file->path);
+  } else if (const auto* witnessed = std::get_if<Witnessed>(contents_)) {
+    witnessed->answer->copy(first, count, elements, given.wanted, label_);
   } else if (const auto* range = std::get_if<Range>(contents_)) {
     with_type(type_, [&]<class T>(T) { from_range<T>(*range, first, count, elements); });
   } else if (const auto* formula = std::get_if<Formula>(contents_)) {

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "core/checks/kernel/agreement.hpp"
+#include "core/checks/kernel/layout.hpp"
 #include "core/checks/kernel/read.hpp"
+#include "core/checks/kernel/read_arguments.hpp"
 #include "core/checks/kernel/refine.hpp"
 #include "core/checks/kernel/run.hpp"
 
@@ -11,20 +14,24 @@ namespace {
 
 class KernelCheck : public Check {
  public:
-  explicit KernelCheck(Spec spec) : spec_(std::move(spec)) {}
+  explicit KernelCheck(std::shared_ptr<const Spec> spec) : spec_(std::move(spec)) {}
 
   Plan plan() const override {
-    Plan plan{.programs = {spec_.program},
-              .runs = !spec_.launches.empty() || spec_.load.refused,
-              .ending = spec_.ending};
-    load_sources(plan.programs.front().program, spec_.suite_file);
-    return plan;
+    return {.programs = {whole_program(*spec_)},
+            .runs = !spec_->launches.empty() || spec_->load.refused,
+            .ending = spec_->ending};
   }
 
-  Outcome run(const RunContext& context) const override { return run_kernels(spec_, context); }
+  Outcome run(const RunContext& context) const override {
+    try {
+      return run_kernels(*spec_, context);
+    } catch (const Unsupported& lack) {
+      return skipped(lack.what());
+    }
+  }
 
  private:
-  Spec spec_;
+  std::shared_ptr<const Spec> spec_;
 };
 
 Load read_load(const Reader& reader, const Node* table) {
@@ -72,7 +79,7 @@ void check_purpose(const Spec& spec, Keys setup, Keys stated) {
   } else if (spec.program.expected.ok == false || spec.load.refused) {
     return;  // an overlay that expects this may well inherit launches
   } else if (spec.launches.empty()) {
-    refuse({"expect", "output", "not_output", "faults", "load", "runs", "timing", "pictures"},
+    refuse({"expect", "output", "not_output", "faults", "load", "symbols", "runs", "timing", "pictures"},
            "the check has no launch");
   } else if (spec.ending.faults) {
     refuse({"expect", "runs", "timing", "pictures"}, "no buffer can be read after a fault");
@@ -91,13 +98,17 @@ Spec read_spec(Keys setup, Keys stated) {
   spec.load = read_load(setup.reader, setup.table.find("load"));
   spec.buffers = read_buffers(setup.reader, setup.table.find("buffers"));
   read_launches(setup.reader, setup.table.find("launch"), spec);
+  spec.symbols = read_symbols(setup.reader, setup.table.find("symbols"), spec.buffers);
   spec.expectations = read_expectations(stated.reader, stated.table, spec);
   read_reporting(stated.reader, stated.table, spec);
   spec.ending = read_ending(stated.reader, stated.table);
+  if (&setup.table == &stated.table)
+    spec.reference = read_reference(stated, spec);  // a control uses its check's
   check_purpose(spec, setup, stated);
   if (spec.program.expected.ok == false || spec.load.refused) {
     spec.launches.clear();
     spec.schedule = {};
+    spec.symbols.clear();
     spec.ending = {};
   }
 
@@ -106,28 +117,32 @@ Spec read_spec(Keys setup, Keys stated) {
   for (const Buffer& buffer : spec.buffers) {
     if (!buffer.symbol.empty() && !spec.launches.empty()) name_once(first.variables, buffer.symbol);
   }
+  for (const Symbol& symbol : spec.symbols) name_once(first.variables, symbol.name);
   return spec;
 }
 
 std::unique_ptr<Check> parse(Keys setup, Keys stated) {
-  return read_refined(setup, stated, read_spec, [](Spec spec) -> std::unique_ptr<Check> {
-    return std::make_unique<KernelCheck>(std::move(spec));
+  std::vector<std::shared_ptr<Spec>> specs;
+  std::unique_ptr<Check> check = read_refined(setup, stated, read_spec, [&](Spec spec) {
+    return std::make_unique<KernelCheck>(specs.emplace_back(std::make_shared<Spec>(std::move(spec))));
   });
+  return with_witnesses(std::move(check), std::move(specs));
 }
 
 }  // namespace
 
 Kind kind() {
   Names setup = program_keys();
-  setup.insert(setup.end(), {"load", "buffers", "launch"});
+  setup.insert(setup.end(), {"load", "buffers", "symbols", "launch"});
   const Names sources = {"source", "source_file"};
   const Names shapes = {"threads", "grid"};
   const Names listed = {"values", "bits"};
   return {.name = "kernel",
           .setup_keys = setup,
-          .expectation_keys = {"compile", "expect", "output", "not_output", "faults", "refine", "runs",
-                               "timing", "pictures"},
+          .expectation_keys = {"compile", "expect", "output", "not_output", "faults", "reference", "refine",
+                               "runs", "timing", "pictures"},
           .replacements = {{"", sources, sources},
+                           {"reference", sources, sources},
                            {"launch", shapes, shapes},
                            {"launch", {"loop"}, {"kernel", "args"}},
                            {"launch", {"kernel"}, {"loop"}},
@@ -136,6 +151,7 @@ Kind kind() {
                             {"init", "random", "file"},
                             {"values", "bits", "init", "random", "file"}},
                            {"buffers.*", {"count", "shape"}, {"values", "bits", "count", "shape"}},
+                           {"buffers.*", {"values", "bits", "init", "file"}, {"seed"}},
                            {"expect.*", expectation_forms(), expectation_forms()}},
           .parse = parse};
 }

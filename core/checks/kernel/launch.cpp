@@ -2,32 +2,49 @@
 
 #include <fmt/format.h>
 
-#include <utility>
+#include "core/checks/kernel/geometry.hpp"
 
 namespace gpuvet::kernel {
 namespace {
 
-std::string shape_of(const Launch& launch) {
-  return fmt::format("{} with a grid of {}, blocks of {} and {} bytes of dynamic shared memory",
-                     launch.kernel, fmt::join(launch.grid, "x"), fmt::join(launch.block, "x"),
-                     launch.shared_bytes);
+std::string shape_of(const Launch& launch, const GpuvetLaunch& shape) {
+  return fmt::format("{} with a {}grid of {}, blocks of {} and {} bytes of dynamic shared memory",
+                     launch.kernel, launch.cooperative ? "cooperative " : "", fmt::join(shape.grid, "x"),
+                     fmt::join(shape.block, "x"), shape.shared_bytes);
 }
 
-// A signature does not give a struct's size, so the driver may read on past the buffer: it finds zeros.
-std::vector<std::byte> struct_bytes(const BoundBuffer& buffer) {
-  std::vector<std::byte> bytes(ByValue::max_bytes);
-  buffer.initial->generate(0, buffer.count, bytes.data());
-  return bytes;
-}
+// A field that may change from one launch to the next.
+struct LiveField {
+  const Field* field;
+  std::byte* place;
+  const BufferIndex* buffer;  // null for a number
+  bool is_texture;
+};
 
 }  // namespace
 
 struct Launcher::Prepared {
-  GpuvetKernel* kernel = nullptr;
-  std::vector<std::uint64_t> values;
-  std::vector<std::vector<std::byte>> structs;
+  Prepared(std::span<const Packet> packets, std::span<const BoundBuffer> buffers) {
+    for (const Packet& packet : packets) {
+      std::byte* start = bytes.emplace_back(packet.size).data();
+      pointers.push_back(start);
+      if (packet.by_value)
+        buffers[*packet.by_value].initial->generate(0, buffers[*packet.by_value].count, start);
+      for (const Field& field : packet.fields) {
+        const auto* buffer = std::get_if<BufferIndex>(field.value);
+        if (buffer != nullptr || std::get<Expression>(*field.value).varies())
+          live.push_back({&field, start + field.offset, buffer, field.parameter.is_texture()});
+        const std::uint64_t bits = buffer != nullptr ? 0 : bits_at_step(field, 0);
+        std::memcpy(start + field.offset, &bits, field.size());
+      }
+    }
+  }
+
+  std::vector<std::vector<std::byte>> bytes;  // of each packet
   std::vector<void*> pointers;
-  bool opted_in = false;
+  std::vector<LiveField> live;
+  GpuvetKernel* kernel = nullptr;
+  GpuvetLaunch shape{};
 };
 
 Module load_image(const Device& device, const Compiled& build, const Load& load) {
@@ -39,23 +56,16 @@ Module load_image(const Device& device, const Compiled& build, const Load& load)
   return {device, cut};
 }
 
-Launcher::Launcher(const Site& site) : site_(site), prepared_(site.spec.launches.size()) {
-  for (size_t index = 0; index < prepared_.size(); ++index) {
-    const Launch& launch = site.spec.launches[index];
-    Prepared& prepared = prepared_[index];
+Launcher::Launcher(const Site& site) : site_(site), textures_(site.spec.buffers, site.bench, site.arena) {
+  prepared_.reserve(site.spec.launches.size() + 1);
+  for (const Launch& launch : site.spec.launches) {
+    Prepared& prepared =
+        prepared_.emplace_back(site.binding.launches[prepared_.size()], site.binding.buffers);
     prepared.kernel = site.module.kernel(artefact_of(site.build, "lowered:", launch.kernel));
-    prepared.values.resize(launch.arguments.size());
-    for (size_t position = 0; position < launch.arguments.size(); ++position) {
-      const Argument& argument = launch.arguments[position];
-      prepared.pointers.push_back(&prepared.values[position]);
-      if (const auto* whole = std::get_if<ByValue>(&argument)) {
-        prepared.pointers.back() =
-            prepared.structs.emplace_back(struct_bytes(site.binding.buffers[whole->buffer])).data();
-      } else if (const auto* expression = std::get_if<Expression>(&argument)) {
-        prepared.values[position] = argument_bits(*expression, site.binding.signatures[index], position, 0);
-      }
-    }
+    prepared.shape = settle_geometry(launch, site.bench, site.module, prepared.kernel);
+    prepared.shape.arguments = prepared.pointers.data();
   }
+  prepared_.emplace_back(site.binding.symbols, site.binding.buffers);
 }
 
 Launcher::~Launcher() = default;
@@ -82,37 +92,68 @@ std::optional<Outcome> Launcher::run(const Stage& stage, std::uint64_t step,
   return std::nullopt;
 }
 
+void Launcher::update(Prepared& prepared, std::uint64_t step, std::span<const BufferIndex> slots) {
+  for (const auto& [field, place, buffer, is_texture] : prepared.live) {
+    const std::uint64_t bits = buffer == nullptr ? bits_at_step(*field, step)
+                               : is_texture
+                                   ? textures_.refresh(*buffer, slots[*buffer])
+                                   : reinterpret_cast<std::uintptr_t>(site_.arena.address(slots[*buffer]));
+    std::memcpy(place, &bits, buffer != nullptr ? sizeof bits : field->size());
+  }
+}
+
 std::optional<Outcome> Launcher::launch(size_t index, std::uint64_t step,
                                         std::span<const BufferIndex> slots) {
   const Launch& launch = site_.spec.launches[index];
+  const Workbench& bench = site_.bench;
   Prepared& prepared = prepared_[index];
-  for (size_t position = 0; position < launch.arguments.size(); ++position) {
-    const Argument& argument = launch.arguments[position];
-    if (const auto* buffer = std::get_if<BufferIndex>(&argument)) {
-      prepared.values[position] = reinterpret_cast<std::uintptr_t>(site_.arena.address(slots[*buffer]));
-    } else if (const auto* expression = std::get_if<Expression>(&argument);
-               expression && expression->varies()) {
-      prepared.values[position] = argument_bits(*expression, site_.binding.signatures[index], position, step);
-    }
-  }
+  set_symbols(slots);
+  update(prepared, step, slots);
   try {
-    if (launch.shared_opt_in && !std::exchange(prepared.opted_in, true))
-      site_.module.allow_shared_bytes(prepared.kernel, launch.shared_bytes);
-    site_.bench.stream().launch(prepared.kernel,
-                                {.grid = {launch.grid[0], launch.grid[1], launch.grid[2]},
-                                 .block = {launch.block[0], launch.block[1], launch.block[2]},
-                                 .shared_bytes = launch.shared_bytes,
-                                 .arguments = prepared.pointers.data()});
+    // Another launch of the same kernel may have set another limit.
+    if (launch.geometry.shared_opt_in)
+      site_.module.allow_shared_bytes(prepared.kernel, prepared.shape.shared_bytes);
+    if (launch.cooperative) {
+      launch_cooperative(bench.plugin(), bench.device(), bench.stream(), prepared.kernel, prepared.shape);
+    } else {
+      bench.stream().launch(prepared.kernel, prepared.shape);
+    }
   } catch (const PluginError& error) {
     if (error.status() != GPUVET_REFUSED) throw;
     if (launch.refused == true) return std::nullopt;
-    Outcome failure = failed(
-        Cause::refused, fmt::format("the driver refused to launch {}\n{}", shape_of(launch), error.what()));
+    Outcome failure = failed(Cause::refused, fmt::format("the driver refused to launch {}\n{}",
+                                                         shape_of(launch, prepared.shape), error.what()));
     failure.stated = launch.refused.has_value();
     return failure;
   }
+  for (const Prepared* given : {&prepared, &prepared_.back()}) {
+    for (const LiveField& live : given->live) {
+      if (live.buffer != nullptr && !live.is_texture) textures_.note_write(slots[*live.buffer]);
+    }
+  }
   if (launch.refused != true) return std::nullopt;
-  return failed(Cause::expectation, "the driver should have refused to launch " + shape_of(launch));
+  return failed(Cause::expectation,
+                "the driver should have refused to launch " + shape_of(launch, prepared.shape));
+}
+
+// Each is copied once, and again when a swap has moved a buffer that it points to.
+void Launcher::set_symbols(std::span<const BufferIndex> slots) {
+  Prepared& symbols = prepared_.back();
+  if (symbols.live.empty() && !symbols_on_device_.empty()) return;
+  update(symbols, 0, slots);
+  symbols_on_device_.resize(symbols.bytes.size());
+  for (size_t index = 0; index < symbols.bytes.size(); ++index) {
+    std::vector<std::byte>& copied = symbols_on_device_[index];
+    if (copied == symbols.bytes[index]) continue;
+    const std::string& name = site_.spec.symbols[index].name;
+    const std::span<std::byte> variable = site_.module.variable(artefact_of(site_.build, "lowered:", name));
+    // A copy from pageable memory may still be reading the earlier bytes.
+    if (!copied.empty()) site_.bench.stream().synchronize();
+    copied = symbols.bytes[index];
+    if (variable.size() < copied.size())
+      throw SuiteError(fmt::format("{} has {} bytes, and its type {}", name, variable.size(), copied.size()));
+    site_.bench.stream().copy(GPUVET_TO_DEVICE, variable.data(), copied.data(), copied.size());
+  }
 }
 
 // Copies each symbol's buffer to its variable, or back. One with no contents leaves the variable as compiled.

@@ -6,6 +6,7 @@
 
 #include "core/checks/kernel/arena.hpp"
 #include "core/checks/kernel/binding.hpp"
+#include "core/checks/kernel/texture.hpp"
 
 namespace gpuvet::kernel {
 
@@ -37,10 +38,15 @@ class Launcher {
 
   std::optional<Outcome> run(const Stage& stage, std::uint64_t step, std::vector<BufferIndex>& slots);
   std::optional<Outcome> launch(size_t index, std::uint64_t step, std::span<const BufferIndex> slots);
+  // Gives each packet's bytes the addresses and textures of its buffers, and the numbers that vary.
+  void update(Prepared& prepared, std::uint64_t step, std::span<const BufferIndex> slots);
+  void set_symbols(std::span<const BufferIndex> slots);
   void mirror_symbols(bool back) const;
 
   Site site_;
-  std::vector<Prepared> prepared_;  // one for each launch
+  Textures textures_;
+  std::vector<Prepared> prepared_;  // one for each launch, and last the symbols
+  std::vector<std::vector<std::byte>> symbols_on_device_;
 };
 
 }  // namespace gpuvet::kernel

@@ -6,6 +6,8 @@
 #include "core/base/text.hpp"
 #include "core/checks/kernel/contents.hpp"
 #include "core/checks/kernel/read.hpp"
+#include "core/checks/kernel/signature.hpp"
+#include "core/checks/kernel/texture.hpp"
 
 namespace gpuvet::kernel {
 namespace {
@@ -27,18 +29,28 @@ std::uint64_t read_bit_pattern(const Reader& reader, const Node& node) {
   return bits;
 }
 
-std::optional<Type> read_type(const Reader& reader, const Node* node) {
+void read_type(const Reader& reader, const Node* node, Buffer& buffer) {
   const std::optional<std::string> name = reader.text(node);
-  if (!name) return std::nullopt;
-  const std::optional<Type> type = type_named(*name);
-  if (!type) {
+  if (!name) return;
+  buffer.type = type_named(*name);
+  if (const std::optional<Vector> vector = buffer.type ? std::nullopt : vector_named(*name)) {
+    buffer.type = vector->type;
+    buffer.lanes = vector->lanes;
+  } else if (!buffer.type) {
     const std::string advice = suggestion(*name, type_names());
     reader.mistake(
         node->place,
         fmt::format("unknown type \"{}\"{}", *name,
                     advice.empty() ? "; give i8 to u64, f16, bf16, f32, f64 or a C spelling" : advice));
   }
-  return type;
+}
+
+// From here on a buffer of vectors is one of scalars.
+void count_scalars(const Reader& reader, const Node& table, Buffer& buffer) {
+  if (buffer.count) *buffer.count *= buffer.lanes;
+  if (!buffer.shape.empty()) buffer.shape.front() *= buffer.lanes;
+  if (buffer.count > max_elements)
+    reader.mistake(table.place, fmt::format("a buffer has at most {} elements", max_elements));
 }
 
 Buffer read_buffer(const Reader& reader, const Entry& entry) {
@@ -46,22 +58,29 @@ Buffer read_buffer(const Reader& reader, const Entry& entry) {
   reader.check_new_name(entry, "buffer");
   const Node& table = *entry.value;
   if (!reader.table(&table, {"type", "count", "shape", "values", "bits", "init", "random", "file", "symbol",
-                             "scratch"}))
+                             "scratch", "seed", "texture"}))
     return buffer;
-  buffer.type = read_type(reader, table.find("type"));
+  read_type(reader, table.find("type"), buffer);
   buffer.count = reader.whole_number(table.find("count"), 1, max_elements);
   read_shape(reader, table.find("shape"), buffer);
   const bool sized = table.find("count") != nullptr || table.find("shape") != nullptr;
   buffer.symbol = reader.text(table.find("symbol")).value_or("");
-  if (!buffer.symbol.empty()) reader.required(table, "type");
+  if (!buffer.symbol.empty() || table.find("texture") != nullptr) reader.required(table, "type");
 
   const Entry* form = reader.one_of(table, {"values", "bits", "init", "random", "file"});
   if (form != nullptr && (form->key == "values" || form->key == "bits")) {
     const auto* items = form->value->as<Array>();
-    if (items != nullptr && !items->empty() && !sized) buffer.count = items->size();
+    if (items != nullptr && !items->empty() && !sized) {
+      buffer.count = (items->size() - 1) / buffer.lanes + 1;
+    }
   } else if (!sized) {
     reader.missing(table, R"(a buffer needs "values", "bits", "count" or "shape")");
   }
+  if (const Node* texture = table.find("texture")) buffer.texture = read_texture(reader, *texture, buffer);
+  count_scalars(reader, table, buffer);
+  buffer.seed = reader.whole_number(table.find("seed"), 0, INT64_MAX);
+  if (buffer.seed && table.find("random") == nullptr)
+    reader.mistake(table.find("seed")->place, R"(a seed is for "random" contents)");
   buffer.scratch = reader.boolean(table.find("scratch")).value_or(false);
   if (buffer.scratch && (form != nullptr || !buffer.symbol.empty()))
     reader.mistake(table.find("scratch")->place, "a scratch buffer has no contents and no symbol");

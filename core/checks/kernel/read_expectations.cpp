@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "core/base/text.hpp"
+#include "core/checks/kernel/agreement.hpp"
 #include "core/checks/kernel/compare.hpp"
 #include "core/checks/kernel/read.hpp"
 
@@ -74,6 +75,7 @@ Expectation::Form read_form(const Reader& reader, const Entry& form, const Expec
   if (form.key == "equals")
     return Contents(read_over_buffers(reader, node, subject, buffers, Moment::initial));
   if (form.key == "same_as") return read_same_as(reader, node, expectation.buffer, buffers);
+  if (form.key == "agrees_with") return Contents(read_agrees_with(reader, node));
   if (form.key == "between") return read_range(reader, &node);
   if (form.key != "repeatable") return read_listed_contents(reader, form, listed);
   if (reader.boolean(&node) == false) reader.mistake(node.place, "false expects nothing; leave the key out");
@@ -100,6 +102,7 @@ void check_combination(const Reader& reader, const Node& table, const Expectatio
   refuse(!has_norm, {"order"}, R"(needs the "norm" of the error that converges)");
   refuse(!refined, {"order"}, "needs resolutions, such as refine.n = [16, 32, 64] in the check");
   refuse(expectation.of.has_value(), {"same_as"}, R"(cannot go with "of"; write of = "a - b", equals = 0)");
+  refuse(expectation.of.has_value(), {"agrees_with"}, R"(compares a buffer, and cannot go with "of")");
   refuse(expectation.of.has_value(), {"metrics"}, R"(reports a buffer's elements, and cannot go with "of")");
 }
 
@@ -181,8 +184,9 @@ bool share_an_order(const Expectation& one, const Expectation& other) {
 }  // namespace
 
 const Names& expectation_forms() {
-  static const Names forms = {"values", "bits", "equals", "same_as", "file",      "between",   "sum",
-                              "mean",   "min",  "max",    "rms",     "conserved", "repeatable"};
+  static const Names forms = {"values",  "bits",      "equals",     "same_as",    "file",
+                              "between", "sum",       "mean",       "min",        "max",
+                              "rms",     "conserved", "repeatable", "agrees_with"};
   return forms;
 }
 

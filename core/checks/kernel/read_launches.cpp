@@ -1,85 +1,74 @@
 // The `launch` tables.
-#include <fmt/core.h>
+#include <charconv>
 
 #include "core/checks/kernel/read.hpp"
+#include "core/checks/kernel/read_arguments.hpp"
 
 namespace gpuvet::kernel {
 namespace {
 
-using Shape = std::array<std::uint64_t, 3>;
-
 // Limits are the driver's to enforce: only what its interface cannot express is refused here.
-Shape read_shape(const Reader& reader, const Node* node, std::uint64_t least, std::uint64_t most) {
-  Shape shape{1, 1, 1};
+Extents read_extents(const Reader& reader, const Node* node, std::uint64_t least, std::uint64_t most) {
+  Extents extents{1, 1, 1};
   const std::vector<const Node*> sizes = reader.one_or_more(node);
-  if (node != nullptr && (sizes.empty() || sizes.size() > 3)) {
+  if (sizes.empty() || sizes.size() > 3) {
     reader.mistake(node->place, "expected one to three dimensions");
-    return shape;
+    return extents;
   }
   for (size_t axis = 0; axis < sizes.size(); ++axis)
-    shape[axis] = reader.whole_number(sizes[axis], least, most).value_or(1);
-  return shape;
+    extents[axis] = reader.whole_number(sizes[axis], least, most).value_or(1);
+  return extents;
 }
 
-Shape default_block(const Shape& threads) {
-  const Shape most = threads[2] > 1 ? Shape{8, 8, 4} : threads[1] > 1 ? Shape{16, 16, 1} : Shape{256, 1, 1};
+// Nothing for "occupancy", unless the check has a param of that name.
+std::optional<Extents> read_size(const Reader& reader, const Node& node, std::uint64_t least) {
+  constexpr std::string_view word = "occupancy";
+  if (node.as<Text>() && reader.scope().constant(word) == nullptr && reader.text(&node) == word)
+    return std::nullopt;
+  return read_extents(reader, &node, least, UINT32_MAX);
+}
+
+Extents default_block(const Extents& threads) {
+  const Extents most = threads[2] > 1   ? Extents{8, 8, 4}
+                       : threads[1] > 1 ? Extents{16, 16, 1}
+                                        : Extents{256, 1, 1};
   return {std::min(threads[0], most[0]), std::min(threads[1], most[1]), std::min(threads[2], most[2])};
 }
 
-void read_grid_and_block(const Reader& reader, const Node& table, Launch& launch) {
-  const std::uint64_t least = launch.refused == true ? 0 : 1;
-  const Node* block_node = table.find("block");
+std::uint32_t fact_or(const Reader& reader, std::string_view name, std::uint32_t fallback) {
+  const NamedValues& facts = reader.scope().facts->values;
+  if (const auto found = facts.find(name); found != facts.end())
+    std::from_chars(found->second.data(), found->second.data() + found->second.size(), fallback);
+  return fallback;
+}
+
+Geometry read_geometry(const Reader& reader, const Node& table, std::uint64_t least) {
+  const auto bytes = [&](std::string_view key) {
+    return static_cast<std::uint32_t>(reader.whole_number(table.find(key), 0, UINT32_MAX).value_or(0));
+  };
+  Geometry geometry{.shared_bytes = bytes("shared_bytes"),
+                    .shared_bytes_per_thread = bytes("shared_bytes_per_thread"),
+                    .shared_opt_in = reader.boolean(table.find("shared_opt_in")).value_or(false),
+                    .warp_size = fact_or(reader, "warp_size", 1)};
+  geometry.max_shared_bytes =
+      fact_or(reader, geometry.shared_opt_in ? "max_shared_bytes_opt_in" : "max_shared_bytes", UINT32_MAX);
+  const Node* block = table.find("block");
   const Entry* size = reader.one_of(table, {"threads", "grid"});
-  Shape block = read_shape(reader, block_node, least, UINT32_MAX);
-  Shape grid{1, 1, 1};
-  if (size == nullptr || (size->key == "grid" && block_node == nullptr)) {
+  if (block != nullptr) geometry.block = read_size(reader, *block, least);
+  if (size == nullptr || (size->key == "grid" && block == nullptr)) {
     reader.missing(table, R"(a launch needs "threads", or "grid" and "block")");
   } else if (size->key == "grid") {
-    grid = read_shape(reader, size->value.get(), least, UINT32_MAX);
+    geometry.grid = read_size(reader, *size->value, least);
   } else {
-    const Shape threads = read_shape(reader, size->value.get(), 1, INT64_MAX);
-    if (block_node == nullptr) block = default_block(threads);
-    for (size_t axis = 0; axis < 3; ++axis)
-      grid[axis] = (threads[axis] - 1) / std::max<std::uint64_t>(block[axis], 1) + 1;
+    const Extents threads = geometry.threads.emplace(read_extents(reader, size->value.get(), 1, INT64_MAX));
+    if (block == nullptr) geometry.block = default_block(threads);
     // With no device, the block may be a stand-in.
-    if (std::ranges::max(grid) > UINT32_MAX && (block_node == nullptr || reader.scope().facts->has_device)) {
+    if (geometry.block && std::ranges::max(grid_for(threads, *geometry.block)) > UINT32_MAX &&
+        (block == nullptr || reader.scope().facts->has_device)) {
       reader.mistake(size->value->place, "that needs 2^32 blocks or more in one dimension");
     }
   }
-  for (size_t axis = 0; axis < 3; ++axis) {
-    launch.grid[axis] = static_cast<std::uint32_t>(grid[axis]);
-    launch.block[axis] = static_cast<std::uint32_t>(block[axis]);
-  }
-}
-
-ByValue read_by_value(const Reader& reader, const Node& table, std::span<const Buffer> buffers) {
-  reader.table(&table, {"by_value"});
-  const auto index =
-      reader.choice(reader.required(table, "by_value"), with_buffer_names({}, buffers), "buffer");
-  if (!index) return {};
-  const Buffer& buffer = buffers[*index];
-  if (!buffer.type || !buffer.contents) {
-    reader.mistake(table.place, "a buffer that is passed by value needs a type and contents");
-  } else if (buffer.count.value_or(0) * size_of(*buffer.type) > ByValue::max_bytes) {
-    reader.mistake(table.place, fmt::format("at most {} bytes can be passed by value", ByValue::max_bytes));
-  }
-  return {*index};
-}
-
-Argument read_argument(const Reader& reader, const Node& node, std::span<const Buffer> buffers) {
-  if (node.as<Table>()) return read_by_value(reader, node, buffers);
-  Expression expression =
-      reader.expression(&node, with_buffer_names({"step"}, buffers)).value_or(Expression());
-  for (BufferIndex index = 0; index < buffers.size(); ++index) {
-    const auto variable = static_cast<std::uint32_t>(index + 1);
-    if (!expression.uses(variable)) continue;
-    if (expression.bare_variable() != variable) {
-      reader.mistake(node.place,
-                     fmt::format("a buffer is passed by its name alone, as \"{}\"", buffers[index].name));
-    }
-    return index;
-  }
-  return expression;
+  return geometry;
 }
 
 std::optional<Swap> read_swap(const Reader& reader, const Node* node, std::span<const Buffer> buffers) {
@@ -115,7 +104,8 @@ std::vector<Swap> read_swaps(const Reader& reader, const Node* node, std::span<c
 
 // A loop may give these for all of its launches.
 Names with_shape_keys(Names keys) {
-  keys.insert(keys.end(), {"threads", "grid", "block", "shared_bytes", "shared_opt_in"});
+  keys.insert(keys.end(), {"threads", "grid", "block", "shared_bytes", "shared_bytes_per_thread",
+                           "shared_opt_in", "cooperative"});
   return keys;
 }
 
@@ -132,10 +122,8 @@ Launch read_launch(const Reader& reader, const Node& table, std::span<const Buff
   Launch launch{.kernel = reader.text(reader.required(table, "kernel")).value_or("?")};
   if (launch.kernel.empty()) reader.mistake(table.find("kernel")->place, "the kernel's name is empty");
   launch.refused = reader.boolean(table.find("refused"));
-  read_grid_and_block(reader, table, launch);
-  launch.shared_bytes =
-      static_cast<std::uint32_t>(reader.whole_number(table.find("shared_bytes"), 0, UINT32_MAX).value_or(0));
-  launch.shared_opt_in = reader.boolean(table.find("shared_opt_in")).value_or(false);
+  launch.geometry = read_geometry(reader, table, launch.refused == true ? 0 : 1);
+  launch.cooperative = reader.boolean(table.find("cooperative")).value_or(false);
   for (const Node* argument : reader.one_or_more(table.find("args")))
     launch.arguments.push_back(read_argument(reader, *argument, buffers));
   return launch;

@@ -127,7 +127,7 @@ Reader reader_with(const Reader& reader, const Node& params) {
 
 }  // namespace
 
-std::unique_ptr<Check> read_refined(Keys setup, Keys stated, ReadSpec read, MakeCheck make) {
+std::unique_ptr<Check> read_refined(Keys setup, Keys stated, ReadSpec read, const MakeCheck& make) {
   const Node* table = stated.table.find("refine");
   if (table == nullptr) return make(read(setup, stated));
   const Entry* axis = read_axis(stated.reader, *table);

@@ -8,10 +8,10 @@
 namespace gpuvet::kernel {
 
 using ReadSpec = Spec (*)(Keys setup, Keys stated);
-using MakeCheck = std::unique_ptr<Check> (*)(Spec spec);
+using MakeCheck = std::function<std::unique_ptr<Check>(Spec spec)>;
 
 // Reads the check once for each value of its `refine`. Without that key it is the one check that `make`
 // gives.
-std::unique_ptr<Check> read_refined(Keys setup, Keys stated, ReadSpec read, MakeCheck make);
+std::unique_ptr<Check> read_refined(Keys setup, Keys stated, ReadSpec read, const MakeCheck& make);
 
 }  // namespace gpuvet::kernel

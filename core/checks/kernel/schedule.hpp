@@ -22,14 +22,54 @@ struct ByValue {
 };
 
 // In an expression, variable 0 is the step.
-using Argument = std::variant<BufferIndex, Expression, ByValue>;
+using Leaf = std::variant<BufferIndex, Expression>;
+
+// A part of a struct that is given one value, or a vector or array that is given a list.
+struct Member {
+  std::string path;  // ".origin.x", ".items[2]", or nothing for the whole
+  std::uint32_t line = 0;
+  std::vector<Leaf> values;
+  bool listed = false;
+};
+
+// A value that the compiler lays out. What no member covers is zero.
+struct Composite {
+  std::uint32_t line = 0;
+  std::vector<Member> members;
+};
+
+using Argument = std::variant<Leaf, ByValue, Composite>;
+
+// A variable that is set before the launches.
+struct Symbol {
+  std::string name;
+  Composite value;
+};
+
+// Every buffer that it names by address.
+std::vector<BufferIndex> buffers_in(const Argument& argument);
+
+using Extents = std::array<std::uint64_t, 3>;
+
+// How large a launch is. What is absent comes from the device's occupancy.
+struct Geometry {
+  std::optional<Extents> block;
+  std::optional<Extents> grid;
+  std::optional<Extents> threads;  // in place of the grid
+  std::uint32_t shared_bytes = 0;
+  std::uint32_t shared_bytes_per_thread = 0;
+  bool shared_opt_in = false;
+  std::uint32_t warp_size = 0;  // the device's, and its limit on shared memory with or without opting in
+  std::uint32_t max_shared_bytes = 0;
+};
+
+// The whole blocks that hold that many threads.
+Extents grid_for(const Extents& threads, const Extents& block);
 
 struct Launch {
   std::string kernel;
-  std::array<std::uint32_t, 3> grid{1, 1, 1};
-  std::array<std::uint32_t, 3> block{1, 1, 1};
-  std::uint32_t shared_bytes = 0;
-  bool shared_opt_in = false;
+  Geometry geometry;
+  bool cooperative = false;
   std::vector<Argument> arguments;
   std::optional<bool> refused;  // false when absent, but then not stated
 };

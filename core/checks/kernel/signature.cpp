@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <boost/algorithm/string/erase.hpp>
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/core/demangle.hpp>
 
@@ -17,6 +18,23 @@ std::string_view without_qualifiers(std::string_view type) {
   return type;
 }
 
+}  // namespace
+
+std::optional<Vector> vector_named(std::string_view name) {
+  if (name == "dim3") return Vector{Type::u32, 3};
+  std::string spelling(name);
+  if (constexpr std::string_view hip = "HIP_vector_type<"; name.starts_with(hip) && name.ends_with("u>"))
+    spelling = boost::erase_first_copy(spelling.substr(hip.size(), name.size() - hip.size() - 2), ", ");
+  if (spelling.ends_with("_16a") || spelling.ends_with("_32a")) spelling.resize(spelling.size() - 4);
+  if (spelling.empty() || spelling.back() < '1' || spelling.back() > '4') return std::nullopt;
+  const auto lanes = static_cast<std::uint32_t>(spelling.back() - '0');
+  spelling.pop_back();
+  boost::replace_first(spelling, "longlong", "long long");
+  std::optional<Type> type = type_named(spelling);
+  if (!type && spelling.starts_with('u')) type = type_named("unsigned " + spelling.substr(1));
+  return type ? std::optional(Vector{*type, lanes}) : std::nullopt;
+}
+
 Parameter parse_parameter(std::string_view spelling) {
   std::string_view base = without_qualifiers(spelling);
   const bool pointer = base.ends_with('*') || base.find("(*)") != std::string_view::npos;
@@ -24,7 +42,8 @@ Parameter parse_parameter(std::string_view spelling) {
   return {std::string(spelling), pointer, std::string(base), type_named(base)};
 }
 
-}  // namespace
+// CUDA's texture object is an integer, and HIP's a pointer.
+bool Parameter::is_texture() const { return base == (pointer ? "__hip_texture" : "unsigned long long"); }
 
 bool Parameter::accepts(Type element) const {
   return !type || type == element || (base == "char" && element == Type::u8);

@@ -9,6 +9,16 @@
 
 namespace gpuvet::kernel {
 
+// Such as float4, __half2 or dim3.
+struct Vector {
+  Type type = Type::u8;
+  std::uint32_t lanes = 1;
+
+  bool operator==(const Vector&) const = default;
+};
+
+std::optional<Vector> vector_named(std::string_view name);
+
 struct Parameter {
   std::string spelling;
   bool pointer = false;
@@ -16,7 +26,10 @@ struct Parameter {
   std::optional<Type> type;  // of the base, where that is a scalar
 
   bool accepts(Type element) const;
+  bool is_texture() const;
 };
+
+Parameter parse_parameter(std::string_view spelling);
 
 struct Signature {
   std::string text;  // "k(float const*, int)"

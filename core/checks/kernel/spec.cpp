@@ -4,12 +4,6 @@
 
 namespace gpuvet::kernel {
 
-std::vector<Swap> swaps_of(const Stage& stage) {
-  std::vector<Swap> swaps = stage.swaps;
-  for (const Stage& inner : stage.body) std::ranges::copy(swaps_of(inner), std::back_inserter(swaps));
-  return swaps;
-}
-
 Formula formula_over(Expression expression, const Shape& shape, size_t buffers) {
   Formula formula{std::move(expression), shape};
   for (BufferIndex index = 0; index < buffers; ++index) {
@@ -32,11 +26,11 @@ bool has_expected_elements(const Expectation& expectation) {
 
 bool is_reached(const Spec& spec, BufferIndex buffer) {
   std::vector<bool> reached(spec.buffers.size());
-  for (const Launch& launch : spec.launches) {
-    for (const Argument& argument : launch.arguments) {
-      if (const auto* passed = std::get_if<BufferIndex>(&argument)) reached[*passed] = true;
-    }
-  }
+  const auto reach = [&](const Argument& argument) {
+    for (const BufferIndex passed : buffers_in(argument)) reached[passed] = true;
+  };
+  for (const Launch& launch : spec.launches) std::ranges::for_each(launch.arguments, reach);
+  for (const Symbol& symbol : spec.symbols) reach(symbol.value);
   const std::vector<Swap> swaps = swaps_of(spec.schedule);
   for (size_t round = 0; round < swaps.size(); ++round) {
     for (const auto [a, b] : swaps) reached[a] = reached[b] = reached[a] || reached[b];

@@ -8,8 +8,10 @@
 #include <variant>
 #include <vector>
 
+#include "core/abi/kernels.h"
 #include "core/checks/kernel/schedule.hpp"
 #include "core/checks/kind.hpp"
+#include "core/checks/witness.hpp"
 
 namespace gpuvet::kernel {
 
@@ -40,8 +42,13 @@ struct Range {
 struct File {
   std::string path;
 };
+// What a witness computed. The answer is put here just before the check runs.
+struct Witnessed {
+  std::string witness;
+  std::shared_ptr<const Answer> answer;
+};
 // A rule that gives the element at any index. A Range stands for random elements within it.
-using Contents = std::variant<Values, Bits, Formula, Range, File>;
+using Contents = std::variant<Values, Bits, Formula, Range, File, Witnessed>;
 
 struct Buffer {
   std::string name;
@@ -50,8 +57,11 @@ struct Buffer {
   std::optional<std::uint64_t> count;  // unknown only while there is no device
   Shape shape;
   std::optional<Contents> contents;
-  std::string symbol;    // the device variable that it mirrors, if any
-  bool scratch = false;  // only kernels write and read it
+  std::string symbol;       // the device variable that it mirrors, if any
+  bool scratch = false;     // only kernels write and read it
+  std::uint32_t lanes = 1;  // of its vector type; the count and shape above are in scalars
+  std::optional<std::uint64_t> seed;
+  std::optional<GpuvetTextureFormat> texture;
 };
 
 // Any one that holds is enough.
@@ -135,6 +145,8 @@ struct Spec {
   std::vector<Buffer> buffers;
   std::vector<Launch> launches;
   Stage schedule;
+  std::vector<Symbol> symbols;
+  std::shared_ptr<const Spec> reference;
   std::vector<Expectation> expectations;
   std::uint64_t runs = 1;
   std::optional<Timing> timing;

@@ -11,6 +11,8 @@ namespace {
 Exactness exactness_of(const Expectation& expectation) {
   const auto* contents = std::get_if<Contents>(&expectation.form);
   if (contents != nullptr && std::holds_alternative<Bits>(*contents)) return Exactness::bits;
+  if (const auto* form = std::get_if<Witnessed>(contents); form && form->witness == peer_witness)
+    return Exactness::bits;
   return contents != nullptr && std::holds_alternative<Values>(*contents) ? Exactness::negative_zero
                                                                           : Exactness::value;
 }

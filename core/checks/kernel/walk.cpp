@@ -24,7 +24,7 @@ class Cutter {
       where_.emplace(*expectation.part.where, Type::f64, count, 0, label + ".where", finals.buffers);
     if (const auto* contents = std::get_if<Contents>(&expectation.form)) {
       expected_.emplace(*contents, type_, expectation.part.slice.length(count), 0, label, finals.buffers);
-      listed_ = !std::holds_alternative<Formula>(*contents);
+      listed_ = !std::holds_alternative<Formula>(*contents) && !std::holds_alternative<Witnessed>(*contents);
     }
   }
 

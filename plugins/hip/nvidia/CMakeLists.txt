@@ -10,7 +10,7 @@ if(NOT GPUVET_CUDART OR NOT GPUVET_CUDA_STUB OR NOT EXISTS "${GPUVET_CUDA_HEADER
   return()
 endif()
 
-add_library(gpuvet_hip_on_nvidia MODULE platform.cpp ../runtime.cpp)
+add_library(gpuvet_hip_on_nvidia MODULE platform.cpp ../runtime.cpp ../textures.cpp)
 target_include_directories(gpuvet_hip_on_nvidia SYSTEM PRIVATE "${GPUVET_HIP_HEADERS}")
 if(EXISTS "${GPUVET_CUDA_HEADERS}/cccl")
   target_include_directories(gpuvet_hip_on_nvidia SYSTEM PRIVATE "${GPUVET_CUDA_HEADERS}/cccl")

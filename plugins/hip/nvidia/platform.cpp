@@ -42,6 +42,11 @@ void describe(const Api& api, hipDevice_t device, const GpuvetSink* facts) {
   }
 }
 
+// The headers of HIP 5.2 have no such call.
+LaunchCooperative launch_cooperative() {
+  return [](auto... arguments) { return hipCUResultTohipError(cuLaunchCooperativeKernel(arguments...)); };
+}
+
 // hipFuncSetAttribute takes no kernel from a module.
 hipError_t allow_shared_bytes(hipFunction_t kernel, int bytes) {
   return hipCUResultTohipError(
@@ -55,6 +60,9 @@ hipError_t prefer_cache(hipFunction_t kernel, GpuvetCachePreference preference) 
 
 }  // namespace gpuvet::plugin::hip::platform
 
-extern "C" __attribute__((visibility("default"))) const GpuvetRuntime* gpuvet_hip_runtime() {
-  return gpuvet::plugin::hip::runtime();
+extern "C" __attribute__((visibility("default"))) const GpuvetPlugin* gpuvet_hip_parts() {
+  namespace hip = gpuvet::plugin::hip;
+  static const GpuvetPlugin parts{
+      .runtime = hip::runtime(), .textures = hip::textures(), .cooperative = hip::cooperative()};
+  return &parts;
 }

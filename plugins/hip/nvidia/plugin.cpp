@@ -3,6 +3,7 @@
 #include <boost/pfr/core.hpp>
 #include <tuple>
 
+#include "core/abi/kernels.h"
 #include "plugins/common/library.hpp"
 #include "plugins/cuda/cuda.hpp"
 #include "plugins/support/boundary.hpp"
@@ -10,32 +11,33 @@
 namespace gpuvet::plugin {
 namespace {
 
-const GpuvetRuntime& linked_runtime() {
+const GpuvetPlugin& linked_parts() {
   static const Library library(plugin_file().parent_path() / GPUVET_LINKED_RUNTIME);
-  static const GpuvetRuntime* table = [] {
-    const GpuvetRuntime* (*get)() = nullptr;
-    library.bind(get, "gpuvet_hip_runtime");
+  static const GpuvetPlugin* parts = [] {
+    const GpuvetPlugin* (*get)() = nullptr;
+    library.bind(get, "gpuvet_hip_parts");
     return get();
   }();
-  return *table;
+  return *parts;
 }
 
-template <size_t Slot, class... Arguments>
+template <auto Part, size_t Slot, class... Arguments>
 GpuvetStatus forward(Arguments... arguments) {
   try {
-    return boost::pfr::get<Slot>(linked_runtime())(arguments...);
+    return boost::pfr::get<Slot>(*(linked_parts().*Part))(arguments...);
   } catch (const Failure& failure) {
     return report(failure, std::get<sizeof...(Arguments) - 1>(std::tuple(arguments...)));
   }
 }
 
-template <size_t... Slot>
-constexpr GpuvetRuntime forwarding_table(std::index_sequence<Slot...>) {
-  return {&forward<Slot>...};
+template <auto Part>
+const auto* forwarding_table() {
+  using Table = std::remove_cvref_t<decltype(*(GpuvetPlugin{}.*Part))>;
+  static constexpr Table table = []<size_t... Slot>(std::index_sequence<Slot...>) {
+    return Table{&forward<Part, Slot>...};
+  }(std::make_index_sequence<boost::pfr::tuple_size_v<Table>>());
+  return &table;
 }
-
-constexpr GpuvetRuntime runtime =
-    forwarding_table(std::make_index_sequence<boost::pfr::tuple_size_v<GpuvetRuntime>>());
 
 }  // namespace
 }  // namespace gpuvet::plugin
@@ -48,7 +50,9 @@ const GpuvetPlugin* gpuvet_plugin() {
                                   .dialect = "cuda",
                                   .target_prefix = "sm_",
                                   .compiler = plugin::cuda::compiler(),
-                                  .runtime = &plugin::runtime,
-                                  .linker = plugin::cuda::linker()};
+                                  .runtime = plugin::forwarding_table<&GpuvetPlugin::runtime>(),
+                                  .linker = plugin::cuda::linker(),
+                                  .textures = plugin::forwarding_table<&GpuvetPlugin::textures>(),
+                                  .cooperative = plugin::forwarding_table<&GpuvetPlugin::cooperative>()};
   return &table;
 }

@@ -18,8 +18,8 @@ Arguments operator+(Arguments first, const Arguments& second) {
 
 }  // namespace
 
-Build::Build(Arguments options, std::string& log)
-    : toolchain_(find_toolchain()), options_(std::move(options)), log_(log) {}
+Build::Build(Arguments options, std::string& log, bool is_plain)
+    : toolchain_(find_toolchain()), options_(std::move(options)), log_(log), is_plain_(is_plain) {}
 
 std::string Build::preprocess(const std::string& file, Arguments options) {
   return run(with_options(std::move(options), {"-E", "-x", "c++", file}), "preprocessed.ii");
@@ -46,19 +46,21 @@ std::string Build::link(const std::vector<std::string>& objects) {
 
 Arguments Build::with_options(Arguments before, const Arguments& after) const {
   before.push_back(fmt::format("-ffile-prefix-map={}=.", scratch_.folder()));
+  if (is_plain_) before = before + Arguments{"-D__GPUVET_PLAIN__", "-fexceptions", "-frtti"};
   return compile_command(toolchain_) + before + options_ + after;
 }
 
 // With every symbol local, two loads of an image share nothing, and each can be unloaded.
 Arguments Build::link_options() const {
-  return {"-shared",
-          "-nodefaultlibs",
-          "-Wl,-z,defs,-z,norelro,-z,noexecstack",
-          "-Xlinker",
-          "--version-script=" + scratch_.write("exports", "{ local: *; };\n"),
-          "-lm",
-          "-lc",
-          "-lgcc"};
+  const Arguments options = {"-shared",
+                             "-nodefaultlibs",
+                             "-Wl,-z,defs,-z,norelro,-z,noexecstack",
+                             "-Xlinker",
+                             "--version-script=" + scratch_.write("exports", "{ local: *; };\n"),
+                             "-lm",
+                             "-lc",
+                             "-lgcc"};
+  return is_plain_ ? options + Arguments{"-lstdc++", "-lgcc_s"} : options;
 }
 
 std::string Build::run(Arguments command, std::string_view product) {

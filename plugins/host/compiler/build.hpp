@@ -13,7 +13,8 @@ namespace gpuvet::host {
 class Build {
  public:
   // `log` outlives the build. The user's `options` come after all others.
-  Build(Arguments options, std::string& log);
+  // Plain C++ has exceptions and the C++ library.
+  Build(Arguments options, std::string& log, bool is_plain = false);
 
   const Scratch& scratch() const { return scratch_; }
 
@@ -35,6 +36,7 @@ class Build {
   const Toolchain& toolchain_;
   Arguments options_;
   std::string& log_;
+  bool is_plain_;
   Scratch scratch_;
 };
 

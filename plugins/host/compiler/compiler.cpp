@@ -9,6 +9,7 @@
 #include <set>
 #include <sstream>
 
+#include "core/abi/kernels.h"
 #include "plugins/host/compiler/build.hpp"
 #include "plugins/host/compiler/diagnostics.hpp"
 #include "plugins/host/compiler/dialect.hpp"
@@ -126,7 +127,8 @@ bool has_code(const Symbols& symbols) {
 
 void build_program(const GpuvetProgram* program, const GpuvetSink* artefacts, std::string& log) {
   const Target& target = find_target(program->target);
-  Build build({items(program->options).begin(), items(program->options).end()}, log);
+  Build build({items(program->options).begin(), items(program->options).end()}, log,
+              (program->flags & GPUVET_PLAIN_CPP) != 0);
   Translation translation = translate(preprocess(build, *program, target));
   size_t kernel_count = program->kernels.count;
   for (const std::string& name : translation.c_kernels) {

@@ -19,6 +19,7 @@ constexpr std::string_view prelude =
 #include "prelude/library.h.inc"
 #include "prelude/math_functions.h.inc"
 #include "prelude/intrinsics.h.inc"
+#include "prelude/textures.h.inc"
     ;
 // clang-format on
 

@@ -36,12 +36,27 @@ struct Context {
   const Services* services;
   void* const* arguments;
   char* dynamic_shared;
+  Bits* grid_arrivals;  // of blocks, at all the grid's barriers so far; null unless the launch is cooperative
+  bool block_has_arrived;
   unsigned multiprocessor;
   unsigned grid_size[3];
   unsigned block_size[3];
   unsigned block[3];
   Bits blocks_left;          // counting `block`
   volatile unsigned thread;  // within the block; volatile, so that a signal handler sees the one that faulted
+};
+
+enum class Address : unsigned char { wrap, clamp, mirror, border };  // in the plugin interface's order
+
+// What a texture object points to.
+struct Texture {
+  const unsigned* words;  // for each channel of each texel, a float or an integer that is extended
+  unsigned dimensions;    // 0 for one that is fetched by index
+  unsigned size[2];
+  unsigned channels;
+  Address address[2];
+  bool linear;
+  bool normalized;  // its coordinates
 };
 
 // An image holds one of these for each kernel, under record_prefix and the kernel's lowered name.

@@ -6,6 +6,7 @@ extern "C" {
 void* memcpy(void* __restrict, const void* __restrict, size_t) noexcept;
 void* memset(void*, int, size_t) noexcept;
 
+#ifndef __GPUVET_PLAIN__  // which has the system's heap and C++ library
 inline void* malloc(size_t size) noexcept {
   return gpuvet_host::context->services->allocate(gpuvet_host::context, size);
 }
@@ -13,6 +14,7 @@ inline void* malloc(size_t size) noexcept {
 inline void free(void* address) noexcept {
   gpuvet_host::context->services->release(gpuvet_host::context, address);
 }
+#endif
 
 // Formats first, so that a bad pointer faults while no lock is held.
 __attribute__((format(printf, 1, 2))) inline int printf(const char* __restrict format, ...) {
@@ -50,6 +52,7 @@ __attribute__((noreturn)) inline void abort() noexcept { gpuvet_host::fail("abor
                  : __assert_fail(#__VA_ARGS__, __FILE__, __LINE__, __PRETTY_FUNCTION__))
 #endif
 
+#ifndef __GPUVET_PLAIN__
 // Images are not linked with the C++ library, which would double the time of a link.
 __asm__(".weak __cxa_pure_virtual");
 inline void* operator new(size_t size) { return malloc(size); }
@@ -67,6 +70,7 @@ template <class = void>
 inline void* operator new(size_t, void* place) noexcept {
   return place;
 }
+#endif
 
 namespace gpuvet_host {
 

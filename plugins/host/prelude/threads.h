@@ -1,5 +1,9 @@
 // The loop that runs a kernel's threads, their indices, and the block's barriers and fences.
 
+#ifdef __GPUVET_PLAIN__
+#include <exception>
+#endif
+
 // With internal linkage the optimiser knows that no store by a kernel changes these, and keeps them in
 // registers. Units that will be linked must share them.
 #ifdef __GPUVET_RELOCATABLE__
@@ -48,6 +52,26 @@ inline void poll() {
 [[noreturn]] inline void fail(const char* reason) {
   context->services->fail(context, reason);
   __builtin_unreachable();
+}
+
+int yield_core() noexcept __asm__("sched_yield");
+
+// Each block of a cooperative launch has a thread of the system to itself, though perhaps not a core.
+inline void synchronize_grid() {
+  if (context->grid_arrivals == nullptr) fail("a grid-wide sync in a launch that is not cooperative,");
+  // The first thread that is still there to leave the barrier speaks for the block.
+  barrier(false);
+  if (!context->block_has_arrived) {
+    context->block_has_arrived = true;
+    const Bits blocks = Bits(gridDim.x) * gridDim.y * gridDim.z;
+    const Bits all = (__atomic_fetch_add(context->grid_arrivals, 1, __ATOMIC_ACQ_REL) / blocks + 1) * blocks;
+    while (__atomic_load_n(context->grid_arrivals, __ATOMIC_ACQUIRE) < all) {
+      yield_core();
+      wait({Wait::yield, 0, 0, 0, 0});  // which is where a block is given up when another has faulted
+    }
+  }
+  barrier(false);
+  context->block_has_arrived = false;
 }
 
 // The caller's copy of an argument need not be aligned.
@@ -114,7 +138,19 @@ constexpr size_t launch_bound(size_t threads, size_t = 0, size_t = 0) { return t
 typedef gpuvet_host::Context __gpuvet_context;
 template <class Pointer, Pointer Kernel>
 inline void __gpuvet_run(__gpuvet_context* place) {
+#ifdef __GPUVET_PLAIN__
+  char reason[400];
+  try {
+    return gpuvet_host::Threads<Pointer, Kernel>::run(place);
+  } catch (const std::exception& error) {
+    __builtin_snprintf(reason, sizeof reason, "an exception, \"%s\",", error.what());
+  } catch (...) {
+    __builtin_strcpy(reason, "an exception");
+  }
+  gpuvet_host::fail(reason);
+#else
   gpuvet_host::Threads<Pointer, Kernel>::run(place);
+#endif
 }
 template <class... Parameters>
 static const gpuvet_host::Bits* __gpuvet_sizes(void (*)(Parameters...)) {

@@ -25,19 +25,20 @@ void GpuvetDevice::require_healthy() const {
 
 // A kernel that starts while another runs gets one core: a second set of guarded stacks for every core would
 // pass Linux's limit on mappings.
-std::optional<std::string> GpuvetDevice::run_on_free_cores(GpuvetKernel& kernel, const GpuvetLaunch& launch) {
+std::optional<std::string> GpuvetDevice::run_on_free_cores(GpuvetKernel& kernel, const GpuvetLaunch& launch,
+                                                           bool cooperative) {
   try {
     if (const std::unique_lock lock(all_cores_taken_, std::try_to_lock); lock) {
-      return faulted() ? std::nullopt : all_cores_.run(kernel, launch);
+      return faulted() ? std::nullopt : all_cores_.run(kernel, launch, cooperative);
     }
-    return Executor(1, spec.target.warp_size, heap_).run(kernel, launch);
+    return Executor(1, spec.target.warp_size, heap_).run(kernel, launch, cooperative);
   } catch (const std::exception& error) {
     return std::string("the kernel could not be started: ") + error.what();
   }
 }
 
-void GpuvetDevice::run(GpuvetKernel& kernel, const GpuvetLaunch& launch) noexcept {
-  std::optional<std::string> account = run_on_free_cores(kernel, launch);
+void GpuvetDevice::run(GpuvetKernel& kernel, const GpuvetLaunch& launch, bool cooperative) noexcept {
+  std::optional<std::string> account = run_on_free_cores(kernel, launch, cooperative);
   if (!account) return;
   std::fflush(stdout);
   std::call_once(fault_.first, [&] { fault_.account = std::move(*account); });

@@ -20,7 +20,7 @@ struct GpuvetDevice {
   void require_healthy() const;
   // These two may be called from any thread.
   bool faulted() const { return fault_.happened; }
-  void run(GpuvetKernel& kernel, const GpuvetLaunch& launch) noexcept;
+  void run(GpuvetKernel& kernel, const GpuvetLaunch& launch, bool cooperative) noexcept;
 
   GpuvetStream* create_stream() { return &streams_.emplace_back(); }
   void destroy_stream(const GpuvetStream* stream);
@@ -38,7 +38,8 @@ struct GpuvetDevice {
   };
 
   static Fault& fault_of(std::uint32_t index);
-  std::optional<std::string> run_on_free_cores(GpuvetKernel& kernel, const GpuvetLaunch& launch);
+  std::optional<std::string> run_on_free_cores(GpuvetKernel& kernel, const GpuvetLaunch& launch,
+                                               bool cooperative);
 
   Fault& fault_;
   gpuvet::host::KernelHeap heap_;

@@ -42,17 +42,23 @@ Executor::~Executor() {
   for (std::thread& worker : workers_) worker.join();
 }
 
-std::optional<std::string> Executor::run(GpuvetKernel& kernel, const GpuvetLaunch& launch) {
+std::optional<std::string> Executor::run(GpuvetKernel& kernel, const GpuvetLaunch& launch, bool cooperative) {
   kernel_ = &kernel;
   launch_ = &launch;
   blocks_ = std::uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2];
   batch_ = std::max<std::uint64_t>(1, blocks_ / (cores_ * batches_per_core));
   next_block_ = 0;
+  cooperative_ = cooperative;
+  grid_arrivals_ = 0;
 
   const std::atomic_ref seconds_per_block(kernel.seconds_per_block);  // other streams may run it too
   const bool can_share = cores_ > 1 && blocks_ > 1;
   bool shared = can_share && seconds_per_block * static_cast<double>(blocks_) > worth_sharing_seconds;
-  if (shared) wake_workers();
+  shared = shared || cooperative;
+  if (shared && !wake_workers() && cooperative) {
+    const std::scoped_lock lock(mutex_);
+    if (!faulted_.exchange(true)) fault_ = "the system allows too few threads for this cooperative launch";
+  }
   const Clock::time_point start = Clock::now();
   std::uint64_t done = 0;
   while (const std::uint64_t count = run_batch(multiprocessors_.front(), done == 0)) {
@@ -73,7 +79,7 @@ std::uint64_t Executor::run_batch(Multiprocessor& multiprocessor, bool is_first)
   const std::uint64_t count = std::min(batch_, blocks_ - first);
   std::optional<std::string> fault;
   try {
-    if (is_first) multiprocessor.prepare(*kernel_, *launch_);
+    if (is_first) multiprocessor.prepare(*kernel_, *launch_, cooperative_ ? &grid_arrivals_ : nullptr);
     fault = multiprocessor.run(first, count);
   } catch (const std::exception& error) {
     fault = std::string("the kernel could not be run to its end: ") + error.what();
@@ -85,21 +91,24 @@ std::uint64_t Executor::run_batch(Multiprocessor& multiprocessor, bool is_first)
   return count;
 }
 
-void Executor::wake_workers() {
-  const auto wanted = static_cast<unsigned>(std::min<std::uint64_t>(cores_, blocks_) - 1);
+bool Executor::wake_workers() {
+  const auto wanted =
+      static_cast<unsigned>((cooperative_ ? blocks_ : std::min<std::uint64_t>(cores_, blocks_)) - 1);
   try {
     while (workers_.size() < wanted) {
       Multiprocessor& added = multiprocessors_.emplace_back(workers_.size() + 1, warp_size_, heap_, faulted_);
       workers_.emplace_back([this, &added] { serve(added); });
     }
   } catch (const std::exception&) {
-    cores_ = static_cast<unsigned>(workers_.size()) + 1;  // the system allows no more threads
+    cores_ =
+        std::min(cores_, static_cast<unsigned>(workers_.size()) + 1);  // the system allows no more threads
   }
   {
     const std::scoped_lock lock(mutex_);
     vacancies_ = wanted;
   }
   wanted_.notify_all();
+  return workers_.size() >= wanted;
 }
 
 // A worker that has not woken by now is not waited for.
@@ -116,7 +125,7 @@ void Executor::serve(Multiprocessor& multiprocessor) {
   while (true) {
     wanted_.wait(lock, [&] { return closing_ || vacancies_ > 0; });
     if (closing_) return;
-    --vacancies_;
+    multiprocessor.pose_as(vacancies_-- % cores_);  // cooperative launches leave more workers than cores
     ++working_;
     lock.unlock();
     for (bool is_first = true; run_batch(multiprocessor, is_first) > 0;) is_first = false;

@@ -25,13 +25,15 @@ class Executor {
   Executor& operator=(const Executor&) = delete;
   ~Executor();
 
-  // Returns the account of a fault, which every later run repeats at once.
-  std::optional<std::string> run(GpuvetKernel& kernel, const GpuvetLaunch& launch);
+  // Returns the account of a fault, which every later run repeats at once. The blocks of a cooperative
+  // launch each get a thread, even where there are fewer cores.
+  std::optional<std::string> run(GpuvetKernel& kernel, const GpuvetLaunch& launch, bool cooperative);
 
  private:
   // Returns how many blocks it ran: 0 when none is left.
   std::uint64_t run_batch(Multiprocessor& multiprocessor, bool is_first);
-  void wake_workers();
+  // False if it could not start as many as it wanted.
+  bool wake_workers();
   void dismiss_workers();
   void serve(Multiprocessor& multiprocessor);
 
@@ -45,6 +47,8 @@ class Executor {
   const GpuvetLaunch* launch_ = nullptr;
   std::uint64_t blocks_ = 0;
   std::uint64_t batch_ = 0;
+  bool cooperative_ = false;
+  gpuvet_host::Bits grid_arrivals_ = 0;
   std::atomic<std::uint64_t> next_block_ = 0;
   std::atomic<bool> faulted_ = false;
 

@@ -45,6 +45,7 @@ const gpuvet_host::Services Multiprocessor::service_table = {
 Multiprocessor::Multiprocessor(unsigned id, unsigned warp_size, KernelHeap& heap,
                                const std::atomic<bool>& stopping)
     : Context{.services = &service_table, .multiprocessor = id},
+      position_(id),
       warp_size_(warp_size),
       heap_(heap),
       stopping_(stopping),
@@ -54,7 +55,8 @@ Multiprocessor::Multiprocessor(unsigned id, unsigned warp_size, KernelHeap& heap
   ready_.reserve(max_threads_per_block);
 }
 
-void Multiprocessor::prepare(const GpuvetKernel& kernel, const GpuvetLaunch& launch) {
+void Multiprocessor::prepare(const GpuvetKernel& kernel, const GpuvetLaunch& launch, Bits* arrivals) {
+  grid_arrivals = arrivals;
   entry_ = kernel.record.run;
   arguments = launch.arguments;
   std::ranges::copy(launch.grid, grid_size);
@@ -173,8 +175,7 @@ void Multiprocessor::fail(std::string reason) {
 
 const Mapping& Multiprocessor::stack(size_t index) {
   if (index == stacks_.size()) {
-    const bool guarded =
-        index == 0 || (multiprocessor + 1) * size_t{max_threads_per_block} <= max_guarded_stacks;
+    const bool guarded = index == 0 || (position_ + 1) * size_t{max_threads_per_block} <= max_guarded_stacks;
     stacks_.emplace_back(stack_bytes, guarded);
   }
   return stacks_[index];

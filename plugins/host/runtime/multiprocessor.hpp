@@ -26,8 +26,11 @@ class Multiprocessor : private gpuvet_host::Context {
   // While `stopping` is set, a block whose threads wait is given up.
   Multiprocessor(unsigned id, unsigned warp_size, KernelHeap& heap, const std::atomic<bool>& stopping);
 
+  // What its kernels take for their multiprocessor's number.
+  void pose_as(unsigned id) { multiprocessor = id; }
+
   // Both are called on the thread that will run the blocks. `launch` outlives the runs.
-  void prepare(const GpuvetKernel& kernel, const GpuvetLaunch& launch);
+  void prepare(const GpuvetKernel& kernel, const GpuvetLaunch& launch, gpuvet_host::Bits* arrivals);
   // Returns the account of a fault, after which this object must not run again.
   std::optional<std::string> run(std::uint64_t first_block, std::uint64_t count);
 
@@ -50,6 +53,7 @@ class Multiprocessor : private gpuvet_host::Context {
   std::string describe(const Signal& signal) const;
   std::string describe_deadlock() const;
 
+  unsigned position_;
   unsigned warp_size_;
   KernelHeap& heap_;
   const std::atomic<bool>& stopping_;

@@ -255,8 +255,8 @@ void occupancy(GpuvetDevice* device, GpuvetKernel* kernel, std::uint32_t threads
 // A launch that owns its arguments, since the caller's last only as long as the call.
 class QueuedLaunch {
  public:
-  QueuedLaunch(GpuvetDevice& device, GpuvetKernel& kernel, const GpuvetLaunch& shape)
-      : device_(&device), kernel_(&kernel), shape_(shape) {
+  QueuedLaunch(GpuvetDevice& device, GpuvetKernel& kernel, const GpuvetLaunch& shape, bool cooperative)
+      : device_(&device), kernel_(&kernel), shape_(shape), cooperative_(cooperative) {
     const gpuvet_host::Bits* sizes = kernel.record.parameter_sizes();
     for (size_t index = 0; sizes[index] != 0; ++index) {
       values_.append(static_cast<const char*>(shape.arguments[index]), sizes[index]);
@@ -269,16 +269,28 @@ class QueuedLaunch {
     for (const auto* size = kernel_->record.parameter_sizes(); *size != 0; next += *size++)
       arguments.push_back(next);
     shape_.arguments = arguments.data();
-    device_->run(*kernel_, shape_);
+    device_->run(*kernel_, shape_, cooperative_);
   }
 
  private:
   GpuvetDevice* device_;
   GpuvetKernel* kernel_;
   GpuvetLaunch shape_;
+  bool cooperative_;
   std::string values_;
 };
 
+// One block for each core, and a few where cores are fewer, so that there is a grid to synchronize.
+std::uint32_t most_resident_blocks(const GpuvetDevice* device) { return std::max(device->spec.cores, 4U); }
+
+void resident_blocks(GpuvetDevice* device, GpuvetKernel* kernel, std::uint32_t threads,
+                     std::uint32_t shared_bytes, std::uint32_t* blocks) {
+  GpuvetOccupancy each{};
+  occupancy(device, kernel, threads, &each);
+  *blocks = shared_bytes <= kernel->allowed_shared_bytes ? each.blocks * most_resident_blocks(device) : 0;
+}
+
+template <bool Cooperative>
 void launch(GpuvetDevice* device, GpuvetStream* stream, GpuvetKernel* kernel, const GpuvetLaunch* shape) {
   device->require_healthy();
   constexpr std::string_view grid_axes[] = {"the grid's x", "the grid's y", "the grid's z"};
@@ -294,10 +306,17 @@ void launch(GpuvetDevice* device, GpuvetStream* stream, GpuvetKernel* kernel, co
     require_within("the number of threads in a block, under __launch_bounds__,", threads, 1, bound);
   }
   require_within("the size of dynamic shared memory", shape->shared_bytes, 0, kernel->allowed_shared_bytes);
-  submit_unless_faulted(device, stream, QueuedLaunch(*device, *kernel, *shape));
+  if constexpr (Cooperative) {
+    require_within("the number of blocks in a cooperative launch",
+                   size_t{shape->grid[0]} * shape->grid[1] * shape->grid[2], 1, most_resident_blocks(device));
+  }
+  submit_unless_faulted(device, stream, QueuedLaunch(*device, *kernel, *shape, Cooperative));
 }
 
 }  // namespace
+
+const GpuvetCooperative cooperative_table = {.resident_blocks = entry<resident_blocks>,
+                                             .launch_cooperative = entry<launch<true>>};
 
 const GpuvetRuntime runtime_table = {
     .count_devices = entry<count_devices>,
@@ -322,7 +341,7 @@ const GpuvetRuntime runtime_table = {
     .find_kernel = entry<find_kernel>,
     .find_variable = entry<find_variable>,
     .allow_shared_bytes = entry<allow_shared_bytes>,
-    .launch = entry<launch>,
+    .launch = entry<launch<false>>,
     .register_memory = entry<register_memory>,
     .unregister_memory = entry<unregister_memory>,
     .map_memory = entry<map_memory>,

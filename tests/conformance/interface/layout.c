@@ -2,6 +2,7 @@
  * If this stops compiling, plugins already built have stopped working: raise GPUVET_ABI_VERSION. */
 #include "core/abi/plugin.h"
 
+#include "core/abi/kernels.h"
 #include "core/abi/matmul.h"
 
 #define PIN(condition) _Static_assert(condition, #condition)
@@ -156,6 +157,26 @@ PIN(sizeof(GpuvetMatmul) == 24);
 POINTER(GpuvetMatmul, prepare_product, 0);
 POINTER(GpuvetMatmul, multiply, 8);
 POINTER(GpuvetMatmul, release_product, 16);
+
+PIN(GPUVET_PLAIN_CPP == 16);
+PIN(GPUVET_SIGNED == 0 && GPUVET_UNSIGNED == 1 && GPUVET_FLOAT == 2);
+PIN(GPUVET_WRAP == 0 && GPUVET_CLAMP == 1 && GPUVET_MIRROR == 2 && GPUVET_BORDER == 3);
+PIN(GPUVET_LINEAR_FILTER == 1 && GPUVET_NORMALIZED_COORDINATES == 2 && GPUVET_NORMALIZED_VALUES == 4);
+PIN(sizeof(GpuvetTextureFormat) == 36);
+FIELD(GpuvetTextureFormat, dimensions, 0, 4);
+FIELD(GpuvetTextureFormat, size, 4, 8);
+FIELD(GpuvetTextureFormat, channels, 12, 4);
+FIELD(GpuvetTextureFormat, channel_bytes, 16, 4);
+FIELD(GpuvetTextureFormat, channel, 20, 4);
+FIELD(GpuvetTextureFormat, address, 24, 8);
+FIELD(GpuvetTextureFormat, flags, 32, 4);
+PIN(sizeof(GpuvetTextures) == 24);
+POINTER(GpuvetTextures, create_texture, 0);
+POINTER(GpuvetTextures, destroy_texture, 8);
+POINTER(GpuvetTextures, fill_texture, 16);
+PIN(sizeof(GpuvetCooperative) == 16);
+POINTER(GpuvetCooperative, resident_blocks, 0);
+POINTER(GpuvetCooperative, launch_cooperative, 8);
 
 PIN(sizeof(GpuvetPlugin) == 128);
 FIELD(GpuvetPlugin, abi_version, 0, 4);

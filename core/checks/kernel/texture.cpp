@@ -1,0 +1,81 @@
+#include "core/checks/kernel/texture.hpp"
+
+namespace gpuvet::kernel {
+namespace {
+
+void read_address_modes(const Reader& reader, const Node* node, GpuvetTextureFormat& format) {
+  const std::vector<const Node*> modes = reader.one_or_more(node);
+  if (node != nullptr && modes.size() != 1 && modes.size() != format.dimensions)
+    return reader.mistake(node->place, "expected one address mode, or one for each axis");
+  for (size_t axis = 0; axis < 2 && !modes.empty(); ++axis) {
+    const Node* mode = modes[std::min(axis, modes.size() - 1)];
+    format.address[axis] = static_cast<GpuvetAddressMode>(
+        reader.choice(mode, {"wrap", "clamp", "mirror", "border"}, "address mode").value_or(GPUVET_CLAMP));
+    // CUDA would clamp instead, and say nothing.
+    if ((format.address[axis] == GPUVET_WRAP || format.address[axis] == GPUVET_MIRROR) &&
+        (format.flags & GPUVET_NORMALIZED_COORDINATES) == 0)
+      reader.mistake(mode->place, R"(wrap and mirror need coordinates = "normalized")");
+  }
+}
+
+}  // namespace
+
+GpuvetTextureFormat read_texture(const Reader& reader, const Node& table, const Buffer& buffer) {
+  GpuvetTextureFormat format{.address = {GPUVET_CLAMP, GPUVET_CLAMP}};
+  if (!reader.table(&table, {"filter", "address", "coordinates", "read"}) || !buffer.type) return format;
+  const auto refuse = [&](bool condition, const char* message) {
+    if (condition) reader.mistake(table.place, message);
+  };
+  const auto flag = [&](std::string_view key, const Names& off_and_on, std::uint32_t bit) {
+    if (reader.choice(table.find(key), off_and_on, "mode") == 1) format.flags |= bit;
+  };
+  flag("filter", {"point", "linear"}, GPUVET_LINEAR_FILTER);
+  flag("coordinates", {"texels", "normalized"}, GPUVET_NORMALIZED_COORDINATES);
+  flag("read", {"element", "normalized"}, GPUVET_NORMALIZED_VALUES);
+
+  const Type type = *buffer.type;
+  Shape size = buffer.shape.empty() ? Shape{buffer.count.value_or(1)} : buffer.shape;
+  refuse(size.size() > 2, "a texture has one or two dimensions");
+  refuse(std::ranges::max(size) > INT32_MAX, "a texture has fewer than 2^31 texels along an axis");
+  size.resize(2, 1);
+  std::ranges::copy(size, format.size);
+  format.dimensions = static_cast<std::uint32_t>(buffer.shape.size());
+  format.channels = buffer.lanes;
+  format.channel_bytes = static_cast<std::uint32_t>(size_of(type));
+  format.channel = !is_integer(type) ? GPUVET_FLOAT : encode(type, -1) ? GPUVET_SIGNED : GPUVET_UNSIGNED;
+  read_address_modes(reader, table.find("address"), format);
+
+  const bool normalized = (format.flags & GPUVET_NORMALIZED_VALUES) != 0;
+  refuse(size_of(type) > 4 || type == Type::bf16 || buffer.lanes == 3,
+         "a texel is 1, 2 or 4 of f16, f32 or an integer of up to 32 bits");
+  refuse(normalized && (!is_integer(type) || size_of(type) > 2),
+         R"(read = "normalized" is for integers of 8 or 16 bits)");
+  refuse((format.flags & GPUVET_LINEAR_FILTER) != 0 && is_integer(type) && !normalized,
+         R"(a linear filter gives floats, so integers need read = "normalized")");
+  refuse(buffer.shape.empty() && (table.find("filter") || table.find("address") || table.find("coordinates")),
+         R"(without a "shape" a texture is only fetched by index, with no filter, address or coordinates)");
+  refuse(!buffer.symbol.empty(), "a symbol cannot be a texture");
+  return format;
+}
+
+Textures::Textures(std::span<const Buffer> buffers, const Workbench& bench, const Arena& arena)
+    : stream_(bench.stream()), arena_(arena) {
+  for (BufferIndex name = 0; name < buffers.size(); ++name) {
+    if (const auto& format = buffers[name].texture)
+      copies_.emplace(name, Copy{Texture(bench.plugin(), bench.device(), *format)});
+  }
+}
+
+std::uint64_t Textures::refresh(BufferIndex name, BufferIndex slot) {
+  Copy& copy = copies_.at(name);
+  if (std::exchange(copy.slot, slot) != slot) copy.texture.fill(stream_, arena_.address(slot));
+  return copy.texture.object();
+}
+
+void Textures::note_write(BufferIndex slot) {
+  for (auto& [name, copy] : copies_) {
+    if (copy.slot == slot) copy.slot.reset();
+  }
+}
+
+}  // namespace gpuvet::kernel

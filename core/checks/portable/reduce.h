@@ -1,0 +1,36 @@
+// cooperative_groups/reduce.h, for a tile, where CUDA's own is not to be had.
+#ifndef GPUVET_REDUCE_H
+#define GPUVET_REDUCE_H
+
+#include <gpuvet/groups.h>
+
+namespace gpuvet_reduce {
+
+#define GPUVET_OPERATION(name, formula)                                            \
+  template <class Value>                                                           \
+  struct name {                                                                    \
+    __device__ Value operator()(Value left, Value right) const { return formula; } \
+  };
+GPUVET_OPERATION(plus, left + right)
+GPUVET_OPERATION(less, right < left ? right : left)
+GPUVET_OPERATION(greater, left < right ? right : left)
+GPUVET_OPERATION(bit_and, (left & right))
+GPUVET_OPERATION(bit_or, left | right)
+GPUVET_OPERATION(bit_xor, left ^ right)
+#undef GPUVET_OPERATION
+
+template <class Tile, class Value, class Operation>
+__device__ Value reduce(const Tile& tile, Value value, Operation operation) {
+  for (unsigned flip = tile.size() / 2; flip != 0; flip /= 2)
+    value = operation(value, tile.shfl_xor(value, flip));
+  return value;
+}
+
+}  // namespace gpuvet_reduce
+
+// A name that the compiler has built in hides the one from here.
+namespace cooperative_groups {
+using namespace gpuvet_reduce;
+}
+
+#endif

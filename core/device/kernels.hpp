@@ -1,0 +1,33 @@
+// A plugin's textures and cooperative launches. Each call throws PluginError, or Unsupported where the plugin
+// or the device lacks the thing.
+#pragma once
+
+#include "core/abi/kernels.h"
+#include "core/device/device.hpp"
+
+namespace gpuvet {
+
+// It must outlive the work that uses it, and not its Device.
+class Texture {
+ public:
+  Texture(const GpuvetPlugin& plugin, const Device& device, const GpuvetTextureFormat& format);
+
+  // What a kernel is given.
+  std::uint64_t object() const { return object_; }
+  void fill(const Stream& stream, const void* from) const;
+
+ private:
+  const GpuvetTextures* table_;
+  const Device* device_;
+  std::uint64_t object_ = 0;
+  Owned<GpuvetTexture> handle_;
+};
+
+// How many blocks of this size the whole device holds at once.
+std::uint32_t resident_blocks(const GpuvetPlugin& plugin, const Device& device, GpuvetKernel* kernel,
+                              std::uint32_t threads, std::uint32_t shared_bytes);
+
+void launch_cooperative(const GpuvetPlugin& plugin, const Device& device, const Stream& stream,
+                        GpuvetKernel* kernel, const GpuvetLaunch& launch);
+
+}  // namespace gpuvet
