@@ -38,7 +38,7 @@ void add_number(CLI::App& app, const std::string& name, std::optional<T>& value,
 
 void add_paths(CLI::App& app, Options& options) {
   app.add_option("paths", options.paths,
-                 "Suite files or folders, or rtc, limits or simulation (default: those three)")
+                 "Suite files or folders, or rtc, limits, interop or simulation (default: those four)")
       ->type_name("PATH");
 }
 

@@ -147,9 +147,9 @@ void SharedEvent::record() const {
                 lane_.stream.handle(), handle_.get());
 }
 
-void SharedEvent::await() const {
+void SharedEvent::await(const Stream& stream) const {
   call_optional("wait for a shared event", ipc_of(lane_).await_shared_event, lane_.device.handle(),
-                lane_.stream.handle(), handle_.get());
+                stream.handle(), handle_.get());
 }
 
 }  // namespace gpuvet

@@ -85,7 +85,7 @@ class SharedEvent {
   SharedEvent(Lane lane, const GpuvetTicket& ticket);
 
   void record() const;
-  void await() const;
+  void await(const Stream& stream) const;
   const GpuvetTicket& ticket() const { return ticket_; }
 
  private:

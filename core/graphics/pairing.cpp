@@ -31,7 +31,8 @@ Identity identity_of(std::string_view dialect, const NamedValues& facts) {
   std::string uuid = fact("uuid");
   if (uuid.starts_with("GPU-")) uuid.erase(0, 4);
   std::erase(uuid, '-');
-  return {fact("device_name"), uuid.size() == 32 ? uuid : "", fact("pci_address"), dialect == "host"};
+  const char* driver = dialect == "host" ? "lvp" : dialect == "hip" ? "radeon" : "nvidia";
+  return {fact("device_name"), uuid.size() == 32 ? uuid : "", fact("pci_address"), dialect == "host", driver};
 }
 
 std::string uuid_digits(std::span<const std::uint8_t, 16> bytes) {

@@ -15,8 +15,7 @@ struct Identity {
   std::string uuid;  // 32 digits
   std::string pci_address;
   bool is_cpu = false;
-
-  bool operator==(const Identity&) const = default;
+  std::string_view driver;  // of a compute device: a word in the file name of its usual Vulkan driver
 };
 
 // Of a compute device. AMD's UUID is shorter than Vulkan's and unrelated to it, so it is left out.

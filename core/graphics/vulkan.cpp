@@ -71,6 +71,14 @@ Identity identify(const VulkanCalls& calls, VkPhysicalDevice device) {
           driver.driverID == VK_DRIVER_ID_MESA_LLVMPIPE};
 }
 
+// The loader passes over a driver that fails as it does one that is absent, and only its remarks tell which.
+// Newer loaders name the file, and then it must be this device's: drivers for other hardware fail on healthy
+// machines.
+bool tells_of_failure(std::string_view remark, std::string_view driver) {
+  const auto has = [&](std::string_view text) { return remark.find(text) != std::string_view::npos; };
+  return has("CreateInstance") && has(" ICD ") && (has(driver) || !has(".so"));
+}
+
 }  // namespace
 
 void require_success(VkResult result, std::string_view action) {
@@ -96,8 +104,16 @@ Vulkan& Vulkan::of(const Identity& compute_device) {
 }
 
 Vulkan::Vulkan(const Identity& compute_device) {
-  start_instance();
-  choose_device(compute_device);
+  try {
+    start_instance();
+    choose_device(compute_device);
+  } catch (const Unsupported&) {
+    for (const std::string& remark : loader_remarks_) {
+      if (tells_of_failure(remark, compute_device.driver))
+        throw PluginError(GPUVET_OTHER_ERROR, "a Vulkan driver is installed, and does not start: " + remark);
+    }
+    throw;
+  }
   start_device();
 }
 
@@ -109,15 +125,25 @@ void Vulkan::start_instance() {
 
   const char* layer = "VK_LAYER_KHRONOS_validation";
   const char* extension = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
+  const VkDebugUtilsMessengerCreateInfoEXT listening{
+      .sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
+      .messageSeverity =
+          VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT | VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
+      .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_GENERAL_BIT_EXT |
+                     VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT |
+                     VK_DEBUG_UTILS_MESSAGE_TYPE_PERFORMANCE_BIT_EXT,
+      .pfnUserCallback = hear,
+      .pUserData = this};
   const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                       .pApplicationName = "gpuvet",
                                       .apiVersion = VK_API_VERSION_1_2};
   const VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
 
+                                  .pNext = &listening,
                                   .pApplicationInfo = &application,
                                   .enabledLayerCount = validated ? 1U : 0U,
                                   .ppEnabledLayerNames = &layer,
-                                  .enabledExtensionCount = validated ? 1U : 0U,
+                                  .enabledExtensionCount = 1,
                                   .ppEnabledExtensionNames = &extension};
   const VkResult result =
       reinterpret_cast<PFN_vkCreateInstance>(find(nullptr, "vkCreateInstance"))(&info, nullptr, &instance_);
@@ -126,6 +152,20 @@ void Vulkan::start_instance() {
 #define GPUVET_BIND(name) name = reinterpret_cast<PFN_##name>(find(instance_, #name));
   GPUVET_VULKAN_CALLS(GPUVET_BIND)
 #undef GPUVET_BIND
+  if (VkDebugUtilsMessengerEXT messenger{}; validated) {
+    require_success(vkCreateDebugUtilsMessengerEXT(instance_, &listening, nullptr, &messenger),
+                    "listen to the validation layers");
+  }
+}
+
+VkBool32 Vulkan::hear(VkDebugUtilsMessageSeverityFlagBitsEXT /*severity*/,
+                      VkDebugUtilsMessageTypeFlagsEXT type,
+                      const VkDebugUtilsMessengerCallbackDataEXT* message, void* context) {
+  auto& self = *static_cast<Vulkan*>(context);
+  const std::scoped_lock lock(self.mutex_);
+  const bool general = type == VK_DEBUG_UTILS_MESSAGE_TYPE_GENERAL_BIT_EXT;
+  (general ? self.loader_remarks_ : self.complaints_).emplace_back(message->pMessage);
+  return VK_FALSE;
 }
 
 void Vulkan::choose_device(const Identity& wanted) {
@@ -181,25 +221,6 @@ void Vulkan::start_device() {
                                 .enabledExtensionCount = exports_semaphores ? 2U : 1U,
                                 .ppEnabledExtensionNames = extensions,
                                 .pEnabledFeatures = &features};
-
-  const VkDebugUtilsMessengerCreateInfoEXT listening{
-      .sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
-      .messageSeverity =
-          VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT | VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
-      .messageType =
-          VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT | VK_DEBUG_UTILS_MESSAGE_TYPE_PERFORMANCE_BIT_EXT,
-      .pfnUserCallback = [](VkDebugUtilsMessageSeverityFlagBitsEXT, VkDebugUtilsMessageTypeFlagsEXT,
-                            const VkDebugUtilsMessengerCallbackDataEXT* message, void* context) -> VkBool32 {
-        auto& self = *static_cast<Vulkan*>(context);
-        const std::scoped_lock lock(self.mutex_);
-        self.complaints_.emplace_back(message->pMessage);
-        return VK_FALSE;
-      },
-      .pUserData = this};
-  if (VkDebugUtilsMessengerEXT messenger{}; validated) {
-    require_success(vkCreateDebugUtilsMessengerEXT(instance_, &listening, nullptr, &messenger),
-                    "listen to the validation layers");
-  }
 
   require_success(vkCreateDevice(physical, &info, nullptr, &device), "open " + identity.name);
   vkGetDeviceQueue(device, family, 0, &queue);

@@ -63,6 +63,8 @@ class Vulkan : public VulkanCalls {
   VkCommandPool pool{};
 
  private:
+  static VkBool32 hear(VkDebugUtilsMessageSeverityFlagBitsEXT severity, VkDebugUtilsMessageTypeFlagsEXT type,
+                       const VkDebugUtilsMessengerCallbackDataEXT* message, void* context);
   void start_instance();
   void choose_device(const Identity& wanted);
   void start_device();
@@ -71,6 +73,7 @@ class Vulkan : public VulkanCalls {
   VkPhysicalDeviceMemoryProperties memory_{};
   std::mutex mutex_;  // the layers complain on any thread
   std::vector<std::string> complaints_;
+  std::vector<std::string> loader_remarks_;
 };
 
 }  // namespace gpuvet::graphics

@@ -6,7 +6,12 @@ add_executable(gpuvet-cli-tests ${sources})
 target_link_libraries(gpuvet-cli-tests PRIVATE gpuvet_test_main Boost::headers $<LINK_ONLY:gpuvet_core> pugixml::pugixml)
 target_compile_definitions(gpuvet-cli-tests PRIVATE GPUVET_CMAKE="${CMAKE_COMMAND}")
 
-foreach(subject caching commands compare examples faults fleet limits math mistakes node outputs qualification quick_level page reports runtime shipped signals verdicts)
+# Its name makes it pass for lavapipe.
+add_library(failing_lvp MODULE failing_vulkan_driver.c)
+set_target_properties(failing_lvp PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/gpuvet-tests")
+add_dependencies(gpuvet-cli-tests failing_lvp)
+
+foreach(subject caching commands compare examples faults fleet interop limits math mistakes node outputs qualification quick_level page reports runtime shipped signals verdicts)
   add_test(NAME cli.${subject} COMMAND gpuvet-cli-tests --run_test=${subject})
 endforeach()
 add_test(NAME cli.every_target COMMAND gpuvet-cli-tests --run_test=every_target)

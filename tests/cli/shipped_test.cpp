@@ -30,7 +30,7 @@ BOOST_AUTO_TEST_CASE(they_pass_from_an_installed_folder_that_was_moved) {
   program = path("another place/bin/gpuvet");
   const Finished done = run({"--quiet"});
   BOOST_TEST(done.status == 0, done.out << done.err);
-  for (const char* folder : {"/rtc/", "/limits/", "/simulation/"}) {
+  for (const char* folder : {"/rtc/", "/limits/", "/interop/", "/simulation/"}) {
     BOOST_TEST(std::ranges::any_of(done.checks(), [&](const Record& check) {
       return check.at("status") == "pass" &&
              check.at("file").starts_with(path("another place/share/gpuvet/suites") + folder);

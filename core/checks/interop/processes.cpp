@@ -183,7 +183,7 @@ void partner(const std::string& plugin_file, const Channel& channel) {
   if (!waits) first.queue(kernels, shared);
   if (!waits) stream.synchronize();
   channel.send(Channel::view_of(last_written.ticket()));
-  first_written.await();
+  first_written.await(stream);
   if (waits) first.queue(kernels, shared);
   gate.hold_stream();
   last.queue(kernels, shared, invitation.plant);
@@ -252,7 +252,7 @@ void check_processes(Lab& lab) {
   {
     const SharedEvent last_written(lane, ticket);
     channel.receive();  // its record is queued
-    last_written.await();
+    last_written.await(lane.stream);
     last.queue(kernels, shared);
     theirs = channel.receive();
     ours = last.found();
