@@ -218,7 +218,8 @@ class Tester {
 
 Outcome untestable(std::string message) {
   Outcome outcome = erred(Cause::device, std::move(message));
-  outcome.advice = "Stop whatever else holds the device's memory, and run again.";
+  outcome.advice =
+      "Stop whatever else holds the device's memory, or change `share` or `bytes`, and run again.";
   return outcome;
 }
 
@@ -250,8 +251,9 @@ Outcome test_territory(const Spec& spec, const RunContext& context, Sweeper& swe
 double seconds_per_round(const Spec& spec) {
   constexpr double slow_bytes_per_second = 2e9;
   // Two transfers to a clock, and eight bits to a byte.
-  const auto peak = static_cast<double>(whole_fact(spec.facts, "memory_clock_khz") * 1000 *
-                                        whole_fact(spec.facts, "memory_bus_bits") / 4);
+  const double peak = static_cast<double>(whole_fact(spec.facts, "memory_clock_khz") *
+                                          whole_fact(spec.facts, "memory_bus_bits")) *
+                      1000 * 2 / 8;
   const auto bytes = static_cast<double>(bytes_wanted(spec, whole_fact(spec.facts, "memory_bytes")));
   double seconds = 0;
   for (const Pass& pass : passes_of(spec.test, 0, 0)) {
