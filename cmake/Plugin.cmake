@@ -1,5 +1,5 @@
 # gpuvet_add_plugin(NAME [FOR_TESTS] SOURCE...) makes the target gpuvet-NAME, and lib/gpuvet/gpuvet-NAME.so.
-# One FOR_TESTS goes to lib/gpuvet-tests/NAME/, where only GPUVET_PLUGIN_PATH finds it, and is not installed.
+# One FOR_TESTS goes to lib/gpuvet-tests/NAME/, where only GPUVET_PLUGIN_PATH finds it, and gets no install rule.
 function(gpuvet_add_plugin name)
   cmake_parse_arguments(PARSE_ARGV 1 arg FOR_TESTS "" "")
   set(target gpuvet-${name})

@@ -6,6 +6,7 @@
 namespace gpuvet {
 
 int run_command(const Options& options);
+int selftest_command(const Options& options);
 int compile_command(const Options& options);
 int lint_command(const Options& options);
 int list_command(const Options& options);

@@ -32,7 +32,8 @@ StartEvent start_event(const Options& options, std::uint64_t seed, const std::st
 }  // namespace
 
 int execute(const Options& options, const Catalogue& catalogue, Crew& crew,
-            const std::function<std::vector<Seat>(Report&)>& find_seats, Monitor* monitor) {
+            const std::function<std::vector<Seat>(Report&)>& find_seats, Monitor* monitor,
+            const Conduct& conduct) {
   check_output_paths(options, catalogue.files);
   const RunSettings run{.seed = options.seed.value_or(std::random_device()()),
                         .jobs = options.jobs.value_or(std::min(usable_cores(), most_default_jobs)),
@@ -50,7 +51,9 @@ int execute(const Options& options, const Catalogue& catalogue, Crew& crew,
     // Better to say so now than after a long run whose results have nowhere to go.
     if (catalogue.unmatched.empty() && !report.lost_an_output() && crew.interruption() == 0) {
       const std::vector<Seat> seats = find_seats(report);
-      if (crew.interruption() == 0) supervise(crew, seats, catalogue.cases, run, report, monitor);
+      if (crew.interruption() == 0)
+        conduct ? conduct(crew, seats, run, report)
+                : supervise(crew, seats, catalogue.cases, run, report, monitor);
     }
   } catch (const std::exception& error) {
     report.add(ProblemEvent{error.what(), Doubt::internal});

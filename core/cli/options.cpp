@@ -205,6 +205,16 @@ void add_commands(CLI::App& app, Options& options) {
       command("calibrate", calibrate_command, "Write a profile from the qualifications of healthy machines"),
       options);
 
+  CLI::App& selftest =
+      command("selftest", selftest_command, "Plant faults, and show that the hardware checks catch each");
+  add_list(selftest, "-f,--filter", options.filters, "GLOB", "Only the faults whose name matches");
+  selftest
+      .add_option_function<std::string>(
+          "--faults", [&options](const std::string& path) { options.paths = {path}; },
+          "Plant those of this list in place of the shipped ones")
+      ->type_name("FILE");
+  add_running(selftest, options);
+
   CLI::App& compile =
       command("compile", compile_command, "Compile suites and judge their compile expectations, with no GPU");
   add_selection(compile, options);

@@ -60,7 +60,8 @@ std::vector<NamedValues> visible_devices(const Plugins& plugins) {
 
 }  // namespace
 
-int run_on_devices(const Options& options, const Catalogue& catalogue, std::span<const Profile> profiles) {
+int run_on_devices(const Options& options, const Catalogue& catalogue, std::span<const Profile> profiles,
+                   const Conduct& conduct) {
   Crew crew;
   Plugins plugins = greet_plugins(crew);
   const std::vector<std::string> named = named_backends(options, plugins);
@@ -93,7 +94,7 @@ int run_on_devices(const Options& options, const Catalogue& catalogue, std::span
     }
     return seats;
   };
-  return execute(options, catalogue, crew, find_seats, monitor ? &*monitor : nullptr);
+  return execute(options, catalogue, crew, find_seats, monitor ? &*monitor : nullptr, conduct);
 }
 
 }  // namespace gpuvet

@@ -33,8 +33,7 @@ std::string make_scratch_folder() {
 Crew::Crew() : signals_(catch_signals()), scratch_folder_(make_scratch_folder()) {}
 
 Crew::~Crew() {
-  stop_all();
-  while (!workers_.empty()) wait();
+  dismiss_all();
   std::error_code ignored;
   std::filesystem::remove_all(scratch_folder_, ignored);
 }
@@ -45,6 +44,11 @@ std::shared_ptr<Worker> Crew::hire(const std::string& plugin_file) {
 
 void Crew::stop_all() {
   for (const auto& worker : workers_) worker->stop();
+}
+
+void Crew::dismiss_all() {
+  stop_all();
+  while (!workers_.empty()) wait();
 }
 
 void Crew::wait() {

@@ -22,6 +22,8 @@ class Crew {
 
   std::shared_ptr<Worker> hire(const std::string& plugin_file);
   void stop_all();
+  // Also waits for them to be gone.
+  void dismiss_all();
 
   // Returns when something has happened, and after a tenth of a second at the latest.
   void wait();

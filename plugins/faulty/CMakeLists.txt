@@ -1,2 +1,7 @@
-gpuvet_add_plugin(faulty FOR_TESTS corrupt.cpp faults.cpp plugin.cpp readings.cpp)
+gpuvet_add_plugin(faulty FOR_TESTS corrupt.cpp faults.cpp hardware.cpp plugin.cpp readings.cpp)
 target_link_libraries(gpuvet-faulty PRIVATE gpuvet_device)
+gpuvet_embed(gpuvet-faulty bad_multiprocessor.cu)
+
+# `gpuvet selftest` loads it by this path, where no search for plugins looks.
+set_target_properties(gpuvet-faulty PROPERTIES INSTALL_RPATH "$ORIGIN/../../gpuvet/runtime")
+install(TARGETS gpuvet-faulty RUNTIME_DEPENDENCY_SET needed LIBRARY DESTINATION lib/gpuvet-tests/faulty)

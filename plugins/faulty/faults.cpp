@@ -15,9 +15,29 @@ namespace {
 #define GPUVET_NAME(slot) #slot,
 #define GPUVET_NAMES(part, SLOTS) SLOTS(GPUVET_NAME)
 constexpr std::string_view slot_names[] = {GPUVET_PARTS(GPUVET_NAMES)};
-constexpr std::string_view effect_names[] = {"crash",   "exit",       "hang",     "error",    "drop",
-                                             "corrupt", "fact",       "reading",  "rising",   "early",
-                                             "serial",  "round_down", "round_up", "exclusive"};
+constexpr std::string_view effect_names[] = {"crash",
+                                             "exit",
+                                             "hang",
+                                             "error",
+                                             "drop",
+                                             "corrupt",
+                                             "fact",
+                                             "reading",
+                                             "rising",
+                                             "early",
+                                             "serial",
+                                             "round_down",
+                                             "round_up",
+                                             "exclusive",
+                                             "flip",
+                                             "nan",
+                                             "miscompute",
+                                             "stuck",
+                                             "alias",
+                                             "short",
+                                             "slow",
+                                             "rate",
+                                             "bad_multiprocessor"};
 constexpr std::string_view failure_names[] = {
     "not_installed", "no_device", "busy",       "unsupported", "invalid_argument",
     "out_of_memory", "not_found", "bad_source", "bad_option",  "bad_target",
@@ -73,6 +93,20 @@ bool suits(Effect effect, Slot slot) {
       return slot == Slot::read;
     case Effect::exclusive:
       return slot == Slot::open_device;
+    case Effect::flip:
+      return computes(slot) || slot == Slot::copy;
+    case Effect::nan:
+    case Effect::miscompute:
+    case Effect::stuck:
+    case Effect::alias:
+      return computes(slot);
+    case Effect::short_grid:
+      return slot == Slot::launch;
+    case Effect::slow:
+    case Effect::rate:
+      return slot == Slot::copy;
+    case Effect::bad_multiprocessor:
+      return slot == Slot::compile;
     default:
       return true;
   }
@@ -86,6 +120,10 @@ void read_effect(const std::string& text, Fault& fault) {
     case Effect::error:
       require(parts.size() == 2, "error needs a status, as in error=busy");
       fault.status = static_cast<GpuvetStatus>(1 + index_of(parts[1], failure_names));
+      return;
+    case Effect::rate:
+      require(parts.size() == 2 && number(parts[1]) != 0, "write rate=BYTES, for a second");
+      fault.bytes_per_second = number(parts[1]);
       return;
     case Effect::fact:
     case Effect::reading:
@@ -141,7 +179,8 @@ Fault parse_fault(const std::string& entry) {
 }
 
 bool applies(const Fault& fault, const Call& call) {
-  return fault.slot == call.slot && call.text.find(fault.when) != std::string_view::npos &&
+  return fault.slot == call.slot && !fault.spent && (fault.effect < Effect::flip || call.susceptible) &&
+         call.text.find(fault.when) != std::string_view::npos &&
          (!fault.device || fault.device == call.device) &&
          (fault.effect != Effect::corrupt || call.corruptible) &&
          (!is_among(fault.effect, Effect::reading, Effect::rising) ||
@@ -169,8 +208,8 @@ Due due(std::vector<Fault>& faults, const Call& call) {
     if (!applies(fault, call)) continue;
     ++fault.matches;
     if (fault.matches < fault.from || (fault.nth && fault.nth != fault.matches)) continue;
-    if (misstates(fault.effect)) {
-      found.misstatements.push_back(&fault);
+    if (accompanies(fault.effect)) {
+      found.accompanying.push_back(&fault);
     } else if (found.first == nullptr) {
       found.first = &fault;
     }

@@ -32,14 +32,24 @@ enum class Effect {
   serial,
   round_down,
   round_up,
-  exclusive
+  exclusive,
+  // The rest are in hardware.hpp.
+  flip,
+  nan,
+  miscompute,
+  stuck,
+  alias,
+  short_grid,
+  slow,
+  rate,
+  bad_multiprocessor
 };
 
 constexpr bool is_among(auto value, auto... choices) { return ((value == choices) || ...); }
 
-// The effects that change one value of a call's answer. Any number of them can be due at once.
-constexpr bool misstates(Effect effect) {
-  return is_among(effect, Effect::fact, Effect::reading, Effect::rising);
+// The effects that go with any other: a link's rate, and the values in a call's answer.
+constexpr bool accompanies(Effect effect) {
+  return is_among(effect, Effect::fact, Effect::reading, Effect::rising, Effect::rate);
 }
 
 // The slots that can have the effects which change a call.
@@ -50,6 +60,7 @@ constexpr bool moves_bytes(Slot slot) { return is_among(slot, Slot::copy, Slot::
 constexpr bool gives_figure(Slot slot) {
   return is_among(slot, Slot::free_memory, Slot::seconds_between, Slot::occupancy);
 }
+constexpr bool computes(Slot slot) { return is_among(slot, Slot::launch, Slot::multiply); }
 constexpr bool queues_work(Slot slot) {
   return moves_bytes(slot) ||
          is_among(slot, Slot::launch, Slot::record_event, Slot::add_callback, Slot::release_on_stream);
@@ -62,11 +73,13 @@ struct Fault {
   GpuvetStatus status = GPUVET_OK;  // for Effect::error
   std::string name;                 // of a fact or reading, with the value that it is given
   std::string value;
+  std::uint32_t bytes_per_second = 0;  // for Effect::rate
   std::string when;
   std::optional<std::uint32_t> device;
   std::optional<std::uint32_t> nth;
   std::uint32_t from = 1;
   std::uint64_t matches = 0;
+  bool spent = false;  // it strikes once, and has
 };
 
 struct Call {
@@ -74,12 +87,13 @@ struct Call {
   std::string_view text;  // what `when` looks in
   std::optional<std::uint32_t> device;
   bool corruptible = true;
+  bool susceptible = true;  // to the faults of hardware.hpp
   std::uint32_t asked = 0;  // the classes of reading
 };
 
 struct Due {
-  const Fault* first = nullptr;  // of those that do not misstate
-  std::vector<const Fault*> misstatements;
+  Fault* first = nullptr;
+  std::vector<const Fault*> accompanying;
 };
 
 // Throws std::invalid_argument, quoting the entry at fault.

@@ -4,6 +4,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdlib>
 #include <map>
@@ -11,6 +12,7 @@
 
 #include "plugins/faulty/corrupt.hpp"
 #include "plugins/faulty/faults.hpp"
+#include "plugins/faulty/hardware.hpp"
 #include "plugins/faulty/readings.hpp"
 #include "plugins/support/boundary.hpp"
 
@@ -24,6 +26,7 @@ struct State {
   std::map<const GpuvetDevice*, std::uint32_t> device_indices;
   std::string kernel;  // the one last found, until a module is unloaded
   GpuvetStream* launched_on = nullptr;
+  Cells cells;
 };
 
 State& state();
@@ -67,6 +70,7 @@ Call observe(const std::tuple<Arguments...>& arguments) {
   if constexpr (Which == Slot::find_kernel) state().kernel = std::get<const char*>(arguments);
   if constexpr (Which == Slot::compile) {
     call.text = std::get<const GpuvetProgram*>(arguments)->source;
+    call.susceptible = has_portable_header(*std::get<const GpuvetProgram*>(arguments));
   } else {
     call.text = state().kernel;
   }
@@ -75,8 +79,12 @@ Call observe(const std::tuple<Arguments...>& arguments) {
   } else if constexpr (std::is_same_v<std::tuple_element_t<0, std::tuple<Arguments...>>, GpuvetDevice*>) {
     call.device = state().device_indices[std::get<0>(arguments)];
   }
-  if constexpr (Which == Slot::copy)
-    call.corruptible = std::get<GpuvetDirection>(arguments) == GPUVET_TO_HOST;
+  if constexpr (Which == Slot::copy) {
+    const GpuvetDirection direction = std::get<GpuvetDirection>(arguments);
+    call.corruptible = direction == GPUVET_TO_HOST;
+    call.susceptible = is_among(direction, GPUVET_TO_HOST, GPUVET_TO_DEVICE) &&
+                       std::get<size_t>(arguments) >= least_data_bytes;
+  }
   if constexpr (Which == Slot::read) call.asked = std::get<1>(arguments);
   return call;
 }
@@ -132,24 +140,99 @@ GpuvetStatus act(const Fault& fault, GpuvetError* error) {
   return plugin::report({fault.status, "planted fault " + fault.spelling}, error);
 }
 
+// Calls `real`, and throws its error unchanged.
+template <class... Arguments>
+void attempt(GpuvetStatus (*real)(Arguments...), const std::tuple<Arguments...>& arguments) {
+  const GpuvetStatus status = std::apply(real, arguments);
+  const GpuvetError* error = std::get<GpuvetError*>(arguments);
+  if (status != GPUVET_OK) throw plugin::Failure(status, error->text, error->code, error->name);
+}
+
+// A copy over a link that may be faulty, or of a given rate. One at half speed carries everything twice.
+template <class... Arguments>
+void carry(const Due& due, const Queue& queue, GpuvetStatus (*real)(Arguments...),
+           const std::tuple<Arguments...>& arguments) {
+  const size_t size = std::get<size_t>(arguments);
+  const auto copy = [&] { attempt(real, arguments); };
+  for (int turn = due.first && due.first->effect == Effect::slow ? 2 : 1; turn > 0; --turn) {
+    due.accompanying.empty()
+        ? copy()
+        : pace(queue, static_cast<double>(size) / due.accompanying.back()->bytes_per_second, copy);
+  }
+  if (due.first && due.first->effect == Effect::flip)
+    flip_copied_bit(queue, std::get<GpuvetDirection>(arguments), std::get<void*>(arguments), size);
+}
+
+template <Slot Which, class... Arguments>
+void compute(Fault& fault, const Queue& queue, GpuvetStatus (*real)(Arguments...),
+             std::tuple<Arguments...> arguments) {
+  if constexpr (Which == Slot::launch) {
+    if (fault.effect == Effect::short_grid) {
+      GpuvetLaunch shorter = *std::get<const GpuvetLaunch*>(arguments);
+      std::get<const GpuvetLaunch*>(arguments) = &shorter;
+      if (--shorter.grid[0] != 0) attempt(real, arguments);
+      return;
+    }
+  }
+  const bool struck = state().cells.spoil(fault.effect, queue, [&] { attempt(real, arguments); });
+  fault.spent = struck && is_among(fault.effect, Effect::flip, Effect::nan);
+}
+
+// Every effect of hardware.hpp.
+template <Slot Which, class... Arguments>
+GpuvetStatus imitate(const Due& due, GpuvetStatus (*real)(Arguments...),
+                     const std::tuple<Arguments...>& arguments) {
+  GpuvetError* error = std::get<GpuvetError*>(arguments);
+  if constexpr (Which == Slot::compile) {
+    return compile_for_bad_multiprocessor(*state().wrapped->compiler, std::get<0>(arguments),
+                                          std::get<1>(arguments), error);
+  } else {
+    const Queue queue{*state().wrapped->runtime, std::get<0>(arguments), std::get<1>(arguments)};
+    try {
+      if constexpr (Which == Slot::copy) {
+        carry(due, queue, real, arguments);
+      } else {
+        compute<Which>(*due.first, queue, real, arguments);
+      }
+      return GPUVET_OK;
+    } catch (const plugin::Failure& failure) {
+      return plugin::report(failure, error);
+    } catch (const PluginError& failure) {
+      return plugin::report({failure.status(), failure.what()}, error);
+    }
+  }
+}
+
+// So that no cache takes planted code for the compiler's own.
+void mark_compiler(NamedValues& facts) {
+  if (std::ranges::count(state().faults, Effect::bad_multiprocessor, &Fault::effect) != 0)
+    facts["compiler_identity"] += "with a bad multiprocessor\n";
+}
+
 template <Slot Which, auto Part, auto Member, class... Arguments>
 GpuvetStatus forward(Arguments... arguments) {
   std::tuple all{arguments...};
   GpuvetError* error = std::get<GpuvetError*>(all);
   if (!state().mistake.empty()) return plugin::report({GPUVET_INVALID_ARGUMENT, state().mistake}, error);
 
-  const auto [fault, misstatements] = due(state().faults, observe<Which>(all));
+  const Due now = due(state().faults, observe<Which>(all));
+  const Fault* fault = now.first;
   if constexpr (Which == Slot::unload_module) state().kernel.clear();
   const auto real = (*state().wrapped).*Part->*Member;
+  if constexpr (computes(Which) || is_among(Which, Slot::copy, Slot::compile)) {
+    if (fault ? fault->effect >= Effect::flip : !now.accompanying.empty())
+      return imitate<Which>(now, real, all);
+  }
   if (fault && !bend<Which>(fault->effect, all))
     return fault->effect == Effect::corrupt ? corrupt<Which>(real, arguments...) : act(*fault, error);
 
-  if constexpr (gives_values(Which)) {
+  if constexpr (gives_values(Which) || Which == Slot::describe) {
     NamedValues values;
     const GpuvetSink collector = sink_into(values);
     const GpuvetSink* sink = std::exchange(std::get<const GpuvetSink*>(all), &collector);
     const GpuvetStatus status = std::apply(real, all);
-    if (status == GPUVET_OK) misstate(std::move(values), misstatements, sink);
+    if constexpr (Which == Slot::describe) mark_compiler(values);
+    if (status == GPUVET_OK) misstate(std::move(values), now.accompanying, sink);
     return status;
   }
   if constexpr (Which == Slot::open_device) {
@@ -162,6 +245,11 @@ GpuvetStatus forward(Arguments... arguments) {
   if constexpr (Which == Slot::open_device) {
     if (status == GPUVET_OK) state().device_indices[*std::get<GpuvetDevice**>(all)] = std::get<0>(all);
   }
+  if constexpr (Which == Slot::allocate) {
+    if (status == GPUVET_OK && std::get<GpuvetMemory>(all) == GPUVET_DEVICE_MEMORY)
+      state().cells.allocated(std::get<0>(all), *std::get<void**>(all), std::get<size_t>(all));
+  }
+  if constexpr (Which == Slot::release) state().cells.released(std::get<void*>(all));
   return status;
 }
 

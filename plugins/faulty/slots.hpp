@@ -6,6 +6,7 @@
 
 #include "core/abi/interop.h"
 #include "core/abi/kernels.h"
+#include "core/abi/matmul.h"
 #include "core/abi/plugin.h"
 #include "core/abi/telemetry.h"
 
@@ -46,6 +47,8 @@
   X(create_shared_event) X(open_shared_event) X(destroy_shared_event) \
   X(record_shared_event) X(await_shared_event)
 
+#define GPUVET_MATMUL_SLOTS(X) X(prepare_product) X(multiply) X(release_product)
+
 // Calls P(member of GpuvetPlugin, its list of slots).
 #define GPUVET_PARTS(P)                \
   P(compiler, GPUVET_COMPILER_SLOTS)   \
@@ -54,6 +57,7 @@
   P(runtime, GPUVET_RUNTIME_SLOTS) \
   P(textures, GPUVET_TEXTURE_SLOTS) \
   P(cooperative, GPUVET_COOPERATIVE_SLOTS) \
+  P(matmul, GPUVET_MATMUL_SLOTS) \
   P(external_memory, GPUVET_EXTERNAL_MEMORY_SLOTS) \
   P(semaphores, GPUVET_SEMAPHORE_SLOTS) \
   P(gl, GPUVET_GL_SLOTS) \

@@ -1,3 +1,5 @@
+#include <cstdlib>
+
 #include "plugins/hip/amdgpu.hpp"
 #include "plugins/hip/hip.hpp"
 
@@ -5,7 +7,8 @@ namespace gpuvet::plugin::hip {
 namespace {
 
 std::vector<Amdgpu>& gpus() {
-  static std::vector<Amdgpu> found = find_amdgpus("/sys");
+  const char* sysfs = std::getenv("GPUVET_SYSFS");
+  static std::vector<Amdgpu> found = find_amdgpus(sysfs != nullptr && *sysfs != '\0' ? sysfs : "/sys");
   return found;
 }
 
