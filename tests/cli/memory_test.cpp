@@ -83,6 +83,22 @@ BOOST_AUTO_TEST_CASE(a_flipped_bit_is_named) {
            R"(of multiprocessor \d+ \(1 wrong\):\n.*bad bits 0x0+200000$)");
 }
 
+BOOST_AUTO_TEST_CASE(a_stuck_bit_fails_every_pattern_in_one_round) {
+  all_miss(own("launch:stuck", every_pattern), R"(^1 wrong word(.*\n)+.*read as 1: 0x0+2000000000;)");
+}
+
+BOOST_AUTO_TEST_CASE(aliased_addresses_are_both_named) {
+  all_miss(shipped("launch:alias", "memory/own-address"),
+           R"(\(offset 0x\w+a8\), aliased with offset 0x\w+a8:)");
+}
+
+// Other tests compile only the suites that run by default.
+BOOST_AUTO_TEST_CASE(both_programs_compile_for_both_vendors) {
+  const Finished done = gpuvet(
+      {"compile", "hardware", "--filter", "hardware-memory/r*", "--target", "sm_90", "--target", "gfx942"});
+  BOOST_TEST(done.status == 0, done.out << done.err);
+}
+
 BOOST_AUTO_TEST_CASE(dropped_work_fails) {
   all_miss(shipped("launch:drop", "memory/*"), R"(were given [1-9]\d+ bytes, and counted 0)");
   // With the last pass gone, nothing that is read is wrong.
@@ -115,6 +131,10 @@ BOOST_FIXTURE_TEST_SUITE(bandwidth, Hardware)
 BOOST_AUTO_TEST_CASE(dropped_work_fails) {
   all_miss(shipped("launch:drop", "bandwidth/memory*"), "counted 0");
   all_miss(shipped("launch:drop:nth=5", "bandwidth/launch"), "one was lost");
+}
+
+BOOST_AUTO_TEST_CASE(a_wrong_word_in_device_memory_fails) {
+  all_miss(shipped("launch:miscompute", "bandwidth/memory*"), "wrong words? in device memory:\naddress");
 }
 
 // After the tally's, the copies are one to fill the pipe, and then out, back and the tally for each sample.
