@@ -66,7 +66,7 @@ reason_for() {
     echo "no GPU: $(field message "$line")"
   elif ((status == 1)); then
     echo "the qualification failed"
-  elif grep -Eq '"cause":"busy"|"message":"[^"]*busy' "$results"; then
+  elif grep -Eiq '"cause":"busy"|"message":"[^"]*(busy|out.of.memory)' "$results"; then
     return
   elif line=$(grep -m 1 '^{"event":"problem".*"cause":"device"' "$results"); then
     field message "$line"

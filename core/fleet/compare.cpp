@@ -13,14 +13,32 @@ namespace {
 
 using Kind = Change::Kind;
 
-constexpr double deviations = 3;
+// How far a metric must move.
+struct Margin {
+  double deviations = 0;
+  std::optional<double> tolerance;
+  bool other_card = false;
 
-// Samples within a run vary less than runs do, so some change never counts, and more of it where no noise was
-// recorded. Latencies scatter more than rates.
-double least_change(const Metric& before, const Metric& after) {
-  const bool sampled = before.noise > 0 || after.noise > 0;
-  if (before.better == Better::higher) return sampled ? 0.05 : 0.10;
-  return sampled ? 0.15 : 0.25;
+  // Samples within a run vary less than runs do, and far less than two cards do, so some change never counts.
+  // Latencies scatter more than rates.
+  double of(const Metric& before, const Metric& after) const {
+    const bool tight = !other_card && (before.noise > 0 || after.noise > 0);
+    const double least = before.better == Better::higher ? (tight ? 0.05 : 0.10) : (tight ? 0.15 : 0.25);
+    return std::max(deviations * std::hypot(before.noise, after.noise),
+                    tolerance.value_or(least) * std::fabs(before.value));
+  }
+};
+
+// The more measures there are, the further one of them strays by chance. With this many standard deviations,
+// none does in 99 comparisons out of 100.
+double deviations_for(const RecordedRun& run) {
+  double measures = 0;
+  for (const RecordedDevice& device : run.devices) {
+    for (const auto& [id, outcome] : device.outcomes) {
+      for (const Metric& metric : outcome.metrics) measures += metric.better == Better::neither ? 0 : 1;
+    }
+  }
+  return std::sqrt(2 * std::log(100 * std::max(measures, 1.0)));
 }
 
 std::string figure_text(const Metric& metric) {
@@ -28,7 +46,7 @@ std::string figure_text(const Metric& metric) {
 }
 
 void compare_metric(DevicePair& pair, const std::string& id, const Metric& before, const Metric& after,
-                    std::optional<double> tolerance) {
+                    const Margin& margin) {
   Change change{Kind::other, id + " " + before.name, figure_text(before), figure_text(after)};
   const double difference = after.value - before.value;
   if (before.unit != after.unit) {
@@ -41,8 +59,7 @@ void compare_metric(DevicePair& pair, const std::string& id, const Metric& befor
     return pair.metrics.push_back(change);
   }
   const bool rated = before.better != Better::neither;
-  const double noise = std::max(deviations * std::hypot(before.noise, after.noise),
-                                tolerance.value_or(least_change(before, after)) * std::fabs(before.value));
+  const double noise = margin.of(before, after);
   const bool moved = std::fabs(difference) > noise;
   if (moved && rated && pair.alike) {
     change.kind =
@@ -54,12 +71,12 @@ void compare_metric(DevicePair& pair, const std::string& id, const Metric& befor
 }
 
 void compare_metrics(DevicePair& pair, const std::string& id, const Outcome& before, const Outcome& after,
-                     std::optional<double> tolerance) {
+                     const Margin& margin) {
   std::map<std::string_view, const Metric*> later;
   for (const Metric& metric : after.metrics) later[metric.name] = &metric;
   for (const Metric& metric : before.metrics) {
     if (const auto found = later.find(metric.name); found != later.end())
-      compare_metric(pair, id, metric, *found->second, tolerance);
+      compare_metric(pair, id, metric, *found->second, margin);
     else if (pair.alike && before.status == after.status && metric.better != Better::neither)
       pair.metrics.push_back({Kind::other, id + " " + metric.name, figure_text(metric), "absent"});
   }
@@ -82,7 +99,7 @@ std::string gist(const Outcome& outcome) {
   return clip(std::string_view(outcome.message).substr(0, outcome.message.find('\n')), 160);
 }
 
-void compare_checks(DevicePair& pair, bool finished, std::optional<double> tolerance) {
+void compare_checks(DevicePair& pair, bool finished, const Margin& margin) {
   const RecordedDevice& before = *pair.before;
   const RecordedDevice& after = *pair.after;
   for (const std::string& id : before.ids) {
@@ -105,7 +122,7 @@ void compare_checks(DevicePair& pair, bool finished, std::optional<double> toler
                                       : Kind::other,
                              id, status_text(first), status_text(second), gist(second)});
     }
-    compare_metrics(pair, id, first, second, tolerance);
+    compare_metrics(pair, id, first, second, margin);
   }
 }
 
@@ -256,10 +273,12 @@ Comparison compare_runs(const RecordedRun& before, const RecordedRun& after,
       !before.devices.empty() && !after.devices.empty();
   // A run that found a GPU busy left it alone.
   const bool complete = after.finished() && after.reading.end.doubt != Doubt::busy;
+  const double deviations = deviations_for(before);
   for (DevicePair& pair : pairs) {
     if (pair.before && pair.after) {
       compare_facts(pair);
-      compare_checks(pair, complete, tolerance);
+      compare_checks(pair, complete,
+                     {deviations, tolerance, pair.before->fact("uuid") != pair.after->fact("uuid")});
     } else if (pair.before) {
       pair.checks.push_back({complete && !other_make ? Kind::regression : Kind::other, "the device",
                              "present",

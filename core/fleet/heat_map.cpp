@@ -128,8 +128,9 @@ std::string ranking_of(const Fleet& fleet, size_t troubled) {
     html += fmt::format(R"(<tr id="rank-{0}"><td class="number">{0}</td><td>{1}</td>)"
                         R"(<td><span class="badge {2}">{2}</span></td><td class="number">{3}</td>)"
                         R"(<td class="number">{4}</td><td>{5}</td></tr>)",
-                        ++rank, escape_html(node.name), standing_of(node), node.gpus.size(),
-                        score_text(node.score()), lines_of(findings_of(fleet, node)));
+                        ++rank, escape_html(node.name), standing_of(node),
+                        node.gpus.empty() ? "" : std::to_string(node.gpus.size()), score_text(node.score()),
+                        lines_of(findings_of(fleet, node)));
   }
   html +=
       "</tbody></table>\n<p class=\"muted\">The score sets a node's slowest GPU against its model's median.";

@@ -1,4 +1,4 @@
-"""What both tests need: the built program, a tiny level, and the host backend with faults to plant."""
+"""What the tests share: the built program, a tiny level, and the host backend with faults to plant."""
 
 import os
 import shlex

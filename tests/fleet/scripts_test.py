@@ -57,6 +57,8 @@ class Scripts(unittest.TestCase):
         self.assertEqual(self.drain(BUSY), "")
         self.assertIn("busy", self.said)
         self.assertEqual(self.drain("open_device:error=busy"), "")
+        self.assertEqual(self.drain("open_device:error=out_of_memory"), "")
+        self.assertIn("DRAIN", self.drain("open_device:crash"))
         self.settings += "GPUVET_LEVEL=misspelt\n"
         self.assertEqual(self.drain(), "")
         self.assertIn("not judged", self.said)
@@ -97,6 +99,8 @@ class Scripts(unittest.TestCase):
         self.assertEqual(self.execute(command, BUSY).returncode, 0)
         self.assertIn("die 1 gpuvet: add/add on faulty:0", self.execute(command, WRONG).stdout)
         self.assertFalse((self.folder / "drained").exists())
+        command[-1] = str(write_script(self.folder / "other", 'echo "the link\'s width"; exit 1'))
+        self.assertEqual(self.execute(command, "").stdout, "die 1 the links width\n")
 
 
 if __name__ == "__main__":

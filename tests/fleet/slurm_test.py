@@ -99,8 +99,8 @@ class Slurm(unittest.TestCase):
         self.cluster.ask("sbatch", "-pgpus", "-wn3", "--gres=gpu:1", "--output=/dev/null", "--wrap=true")
         for node in ("n1", "n2"):
             (self.folder / f"health.{node}").touch()
+        eventually(lambda: all(self.cluster.state(n).startswith("drain") for n in ("n2", "n3")), "draining")
         for node in ("n2", "n3"):
-            eventually(lambda node=node: self.cluster.state(node).startswith("drain"), f"{node} to drain")
             self.assertIn("|gpuvet: add/add on faulty:0: ", self.cluster.state(node))
         shown = self.folder / "health-n1/last.txt"
         eventually(lambda: shown.exists() and "\nPASS in" in shown.read_text(), "the check of n1")
