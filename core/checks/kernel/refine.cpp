@@ -99,7 +99,7 @@ std::vector<double> read_values(const Reader& reader, const Node& list) {
   std::vector<double> values;
   for (const NodePtr& item : reader.array(&list)) {
     const std::optional<Number> value = reader.number(item.get());
-    if (value && !(*value > 0 && std::isfinite(*value)))
+    if (value && (*value <= 0 || !std::isfinite(*value)))
       reader.mistake(item->place, "a resolution is finite and above 0");
     values.push_back(static_cast<double>(value.value_or(NAN)));
   }
