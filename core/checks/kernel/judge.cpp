@@ -48,7 +48,10 @@ void Judge::look(const Finals& finals, std::optional<double> seconds) {
   // The pictures are of the first round that failed, or else of the first.
   if (draws_ && (round_ == 0 || (has_failed() && !had_failed))) {
     pictures_.clear();
-    for (const Expectation& subject : spec_.pictures) pictures_.push_back(draw(subject, finals));
+    for (const std::string& name : spec_.pictures) {
+      if (const std::optional<Expectation> subject = subject_named(spec_, name))
+        pictures_.push_back(draw(*subject, finals));
+    }
   }
   ++round_;
 }

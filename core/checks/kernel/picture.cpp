@@ -203,6 +203,21 @@ Canvas draw_plot(const Expectation& subject, const Finals& finals) {
 
 }  // namespace
 
+std::optional<Expectation> subject_named(const Spec& spec, std::string_view name) {
+  const Expectation* found = nullptr;
+  for (const Expectation& expectation : spec.expectations) {
+    if (expectation.name != name) continue;
+    if (has_expected_elements(expectation)) return expectation;
+    found = found != nullptr ? found : &expectation;
+  }
+  if (found != nullptr) return *found;
+  const auto buffer = std::ranges::find(spec.buffers, name, &Buffer::name);
+  if (buffer == spec.buffers.end()) return std::nullopt;
+  return Expectation{.buffer = static_cast<BufferIndex>(buffer - spec.buffers.begin()),
+                     .name = buffer->name,
+                     .shape = buffer->shape};
+}
+
 Picture draw(const Expectation& subject, const Finals& finals) {
   return {subject.name, (subject.shape.size() > 1 ? draw_map : draw_plot)(subject, finals).png()};
 }

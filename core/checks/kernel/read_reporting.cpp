@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "core/base/text.hpp"
+#include "core/checks/kernel/picture.hpp"
 #include "core/checks/kernel/read.hpp"
 
 namespace gpuvet::kernel {
@@ -25,31 +26,23 @@ std::optional<Timing> read_timing(const Reader& reader, const Node* node) {
   return Timing{read_amount(reader, node->find("bytes")), read_amount(reader, node->find("operations"))};
 }
 
-// Of several expectations of one name, the first that has a value for each element is drawn.
-std::vector<Expectation> read_pictures(const Reader& reader, const Node* node, const Spec& spec) {
-  if (node == nullptr) return {};
-  std::vector<Expectation> subjects;
-  std::ranges::copy_if(spec.expectations, std::back_inserter(subjects), has_expected_elements);
-  for (BufferIndex index = 0; index < spec.buffers.size(); ++index)
-    subjects.push_back(
-        {.buffer = index, .name = spec.buffers[index].name, .shape = spec.buffers[index].shape});
-  subjects.insert(subjects.end(), spec.expectations.begin(), spec.expectations.end());
-  Names names;
-  for (const Expectation& subject : subjects) names.push_back(subject.name);
-
-  std::vector<Expectation> pictures;
+std::vector<std::string> read_pictures(const Reader& reader, const Node* node, const Spec& spec) {
+  std::vector<std::string> pictures;
   for (const Node* item : reader.one_or_more(node)) {
     const std::optional<std::string> name = reader.text(item);
     if (!name) continue;
-    const auto subject = std::ranges::find(subjects, *name, &Expectation::name);
-    if (subject == subjects.end()) {
+    const std::optional<Expectation> subject = subject_named(spec, *name);
+    if (!subject) {
+      Names names = with_buffer_names({}, spec.buffers);
+      for (const Expectation& expectation : spec.expectations) names.push_back(expectation.name);
+      // After another mistake, its expectation may only have been left out.
       if (reader.mistakes().empty())
         reader.mistake(item->place,
                        fmt::format("unknown buffer \"{}\"{}", clip(*name, 60), suggestion(*name, names)));
     } else if (spec.buffers[subject->buffer].scratch) {
       reader.mistake(item->place, "a scratch buffer is never read back, so it cannot be drawn");
-    } else if (std::ranges::count(pictures, *name, &Expectation::name) == 0) {
-      pictures.push_back(*subject);
+    } else if (std::ranges::count(pictures, *name) == 0) {
+      pictures.push_back(*name);
     }
   }
   return pictures;

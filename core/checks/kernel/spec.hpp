@@ -150,7 +150,7 @@ struct Spec {
   std::vector<Expectation> expectations;
   std::uint64_t runs = 1;
   std::optional<Timing> timing;
-  std::vector<Expectation> pictures;  // what each shows
+  std::vector<std::string> pictures;  // of buffers and quantities
   Ending ending;
 };
 
