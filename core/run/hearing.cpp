@@ -54,8 +54,10 @@ Testimony Hearing::hear(const Summons& summons, const RunCase& request, const Co
   const DeviceName& device = summons.place.device;
   Testimony testimony{is_reference ? "the reference" : device.label};
   const auto went_wrong = [&](const std::exception& error) {
-    return fmt::format("{} went wrong, so there is nothing to compare with: {}", testimony.name,
-                       error.what());
+    std::string_view account = error.what();
+    if (is_reference) account = account.substr(0, account.rfind(" in block ("));  // it has no blocks
+    if (account.ends_with(',')) account.remove_suffix(1);
+    return fmt::format("{} went wrong, so there is nothing to compare with: {}", testimony.name, account);
   };
   try {
     std::shared_ptr<Workbench> bench;

@@ -1,5 +1,7 @@
 #include "core/checks/kernel/texture.hpp"
 
+#include <fmt/core.h>
+
 namespace gpuvet::kernel {
 namespace {
 
@@ -7,7 +9,9 @@ void read_address_modes(const Reader& reader, const Node* node, GpuvetTextureFor
   const std::vector<const Node*> modes = reader.one_or_more(node);
   if (node != nullptr && modes.size() != 1 && modes.size() != format.dimensions)
     return reader.mistake(node->place, "expected one address mode, or one for each axis");
-  for (size_t axis = 0; axis < 2 && !modes.empty(); ++axis) {
+  // An axis that the texture lacks stays clamped: NVIDIA's linear filter would blend in that axis's border
+  // too.
+  for (size_t axis = 0; axis < std::min(format.dimensions, 2U) && !modes.empty(); ++axis) {
     const Node* mode = modes[std::min(axis, modes.size() - 1)];
     format.address[axis] = static_cast<GpuvetAddressMode>(
         reader.choice(mode, {"wrap", "clamp", "mirror", "border"}, "address mode").value_or(GPUVET_CLAMP));
@@ -61,8 +65,14 @@ GpuvetTextureFormat read_texture(const Reader& reader, const Node& table, const 
 Textures::Textures(std::span<const Buffer> buffers, const Workbench& bench, const Arena& arena)
     : stream_(bench.stream()), arena_(arena) {
   for (BufferIndex name = 0; name < buffers.size(); ++name) {
-    if (const auto& format = buffers[name].texture)
-      copies_.emplace(name, Copy{Texture(bench.plugin(), bench.device(), *format)});
+    const std::optional<GpuvetTextureFormat>& format = buffers[name].texture;
+    try {
+      if (format) copies_.emplace(name, Copy{Texture(bench.plugin(), bench.device(), *format)});
+    } catch (const PluginError& error) {
+      if (error.status() != GPUVET_INVALID_ARGUMENT) throw;
+      throw SuiteError(fmt::format("{}, of {} by {} texels, may be too large a texture for this device: {}",
+                                   buffers[name].name, format->size[0], format->size[1], error.what()));
+    }
   }
 }
 

@@ -22,7 +22,8 @@ __global__ void update_magnetic(const Real* ez, const Real* hx, const Real* hy, 
 }
 
 template <typename Real>
-__global__ void update_electric(const Real* ez, const Real* hx, const Real* hy, Real* ez_next, Cavity cavity) {
+__global__ void update_electric(const Real* ez, const Real* hx, const Real* hy, Real* ez_next,
+                                Cavity cavity) {
   const int x = blockIdx.x * blockDim.x + threadIdx.x;
   const int y = blockIdx.y * blockDim.y + threadIdx.y;
   if (x >= cavity.nx || y >= cavity.ny) return;
