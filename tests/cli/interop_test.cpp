@@ -80,7 +80,7 @@ BOOST_AUTO_TEST_CASE(stale_and_torn_frames) {
 }
 
 BOOST_AUTO_TEST_CASE(lost_work) {
-  misses("launch:drop", "*/*buffer*", "the device did not see what (Vulkan|OpenGL) wrote|never written");
+  misses("launch:drop", "*/*buffer*", "the device did not see what (Vulkan|OpenGL) wrote");
   misses("copy_image:drop:nth=2", "vulkan/dedicated-image",
          "round 0: Vulkan did not see what the device wrote");
   misses("copy_texture:drop:nth=2", "opengl/textures", "round 0: OpenGL did not see what the device wrote");
@@ -116,9 +116,36 @@ BOOST_AUTO_TEST_CASE(processes) {
   expect("processes/*", "skip", "one process at a time");
 }
 
+BOOST_AUTO_TEST_CASE(a_kernels_buffer_in_vulkan_keeps_its_poison_and_guard_bands) {
+  environment["GPUVET_VULKAN_VALIDATION"] = "1";
+  // The larger size passes through several windows.
+  write("s.toml", R"toml(
+[[check]]
+name = "copy"
+matrix = { n = [100, 4_200_001], shift = [-1, 0, 1] }
+source = """
+__global__ void copy(int* to, const int* from, int count) {
+  for (int i = threadIdx.x; i < count; i += blockDim.x) to[i] = from[i];
+}"""
+buffers.from = { count = "n + 1", init = "3 * i", memory = "vulkan" }
+buffers.to = { count = "n", memory = "vulkan" }
+launch = { kernel = "copy", threads = 1, args = ["to", "from", "n + shift"] }
+expect.to.equals = "3 * i"
+)toml");
+  const Finished done = run({"s.toml"});
+  for (const std::string size : {"100", "4200001"}) {
+    BOOST_TEST(done.outcome("copy[n=" + size + ",shift=0]") == "pass", done.out << done.err);
+    BOOST_TEST(done.outcome("copy[n=" + size + ",shift=1]") == "fail:overrun");
+    BOOST_TEST(matches(done.check("copy[n=" + size + ",shift=-1]").at("message"), "never written"));
+  }
+  plant("copy:drop");  // the backend's own copies take no part
+  BOOST_TEST(run({"s.toml", "--filter", "*[n=100,shift=0]"}).verdict() == "pass");
+}
+
 BOOST_AUTO_TEST_CASE(what_is_absent_is_a_skip) {
   use_vulkan_driver(path("libvulkan_lvp.so"));
   expect("vulkan/buffers", "skip", "finds no driver");
+  expect("own-kernel/*", "skip", "finds no driver");
   environment["__EGL_VENDOR_LIBRARY_FILENAMES"] = path("none.json");
   expect("opengl/*", "skip", "no EGL driver");
   write("libvulkan.so.1", "");

@@ -6,7 +6,7 @@ gpuvet_embed(gpuvet_conformance_support kernels/callee.cu kernels/caller.cu kern
 
 add_executable(gpuvet-conformance subject.cpp rig.cpp compiler_test.cpp includes_test.cpp devices_test.cpp
                                   memory_test.cpp streams_test.cpp optional_test.cpp kernels_test.cpp fault_test.cpp
-                                  matmul_test.cpp telemetry_test.cpp textures_test.cpp)
+                                  matmul_test.cpp interop_test.cpp telemetry_test.cpp textures_test.cpp)
 gpuvet_embed(gpuvet-conformance kernels/optional.cu)
 # With {fmt} compiled in, the program can be copied to a machine that lacks it.
 target_link_libraries(gpuvet-conformance PRIVATE gpuvet_conformance_support gpuvet_test_main fmt::fmt-header-only)

@@ -7,6 +7,7 @@
 #include "core/base/hash.hpp"
 #include "core/base/parallel.hpp"
 #include "core/base/text.hpp"
+#include "core/checks/kernel/vulkan_buffers.hpp"
 
 namespace gpuvet::kernel {
 namespace {
@@ -84,6 +85,14 @@ Arena::Arena(Workbench& bench, std::span<const BoundBuffer> buffers)
   window_size_ = std::min<std::uint64_t>(size_, window_bytes);
   device_ = bench.scratch(GPUVET_DEVICE_MEMORY, size_);
   windows_ = bench.scratch(GPUVET_PINNED_MEMORY, 2 * window_size_);
+  for (size_t index = 0; index < slots_.size(); ++index) {
+    Slot& slot = slots_[index];
+    slot.address = device_ + slot.start;
+    if (!buffers[index].in_vulkan) continue;
+    if (!vulkan_) vulkan_ = std::make_shared<VulkanBuffers>(bench, *buffers[index].in_vulkan, window_size_);
+    const size_t whole = guard_bytes + buffers[index].bytes() + slot.after.size();
+    slot.address = vulkan_->add(slot.start - guard_bytes, whole) + guard_bytes;
+  }
 }
 
 void Arena::upload(int poison_round, std::uint64_t guard_key) {
@@ -97,6 +106,7 @@ void Arena::upload(int poison_round, std::uint64_t guard_key) {
     if (start != 0) stream_.synchronize();
     fill_window(start, end, poison_round);
     stream_.copy(GPUVET_TO_DEVICE, device_ + start, windows_, end - start);
+    if (vulkan_) vulkan_->write(start, {windows_, end - start});
   }
 }
 
@@ -143,6 +153,7 @@ void Arena::finish() {
   if (size_ != 0 && size_ == window_size_)
     stream_.copy(GPUVET_TO_HOST, windows_ + window_size_, device_, size_);
   stream_.synchronize();
+  if (vulkan_ && size_ == window_size_) vulkan_->read(0, {windows_ + window_size_, size_});
 }
 
 const std::byte* Arena::fetch(std::uint64_t offset, size_t size, int window) const {
@@ -150,6 +161,7 @@ const std::byte* Arena::fetch(std::uint64_t offset, size_t size, int window) con
   std::byte* to = windows_ + window * window_size_;
   stream_.copy(GPUVET_TO_HOST, to, device_ + offset, size);
   stream_.synchronize();
+  if (vulkan_) vulkan_->read(offset, {to, size});
   return to;
 }
 

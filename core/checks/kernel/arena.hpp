@@ -14,6 +14,8 @@ namespace gpuvet::kernel {
 // What a buffer with no contents starts as, in the first run and in the second.
 std::uint64_t poison_bits(Type type, int round);
 
+class VulkanBuffers;
+
 class Arena {
  public:
   static constexpr size_t window_bytes = 16 << 20;
@@ -23,7 +25,7 @@ class Arena {
 
   // Queues the buffers' initial contents, and guard bands that depend on `guard_key`.
   void upload(int poison_round, std::uint64_t guard_key);
-  std::byte* address(BufferIndex slot) const { return device_ + slots_[slot].start; }
+  std::byte* address(BufferIndex slot) const { return slots_[slot].address; }
 
   // Waits for the device. Call it before any of the functions below.
   void finish();
@@ -37,6 +39,7 @@ class Arena {
     std::uint64_t start = 0;
     std::vector<std::byte> before;
     std::vector<std::byte> after;
+    std::byte* address = nullptr;
   };
 
   bool is_all_scratch(std::uint64_t start, std::uint64_t end) const;
@@ -50,6 +53,8 @@ class Arena {
   size_t window_size_ = 0;
   std::byte* device_ = nullptr;
   std::byte* windows_ = nullptr;  // two, one after the other
+  // It stands in for device_ at the buffers that live in Vulkan.
+  std::shared_ptr<VulkanBuffers> vulkan_;
 };
 
 // Shares `count` elements among the cores, in pieces that start at multiples of this.

@@ -178,6 +178,7 @@ Binding bind(const Spec& spec, const Compiled& build, std::uint64_t seed,
     if (!types[index]) types[index] = otherwise.empty() ? fallback_type(spec, index) : otherwise[index].type;
     BoundBuffer bound{buffer.name, *types[index], buffer.count.value()};
     bound.scratch = buffer.scratch;
+    bound.in_vulkan = buffer.in_vulkan;
     if (buffer.contents) {
       const Digest key = buffer.seed ? digest("", *buffer.seed) : digest(buffer.name, seed);
       bound.initial.emplace(*buffer.contents, bound.type, bound.count, key.low, "buffers." + buffer.name);

@@ -61,6 +61,7 @@ struct BoundBuffer {
   std::uint64_t count = 0;
   std::optional<Generator> initial;  // none for one that starts poisoned
   bool scratch = false;
+  std::optional<NamedValues> in_vulkan;
 
   std::uint64_t bytes() const { return count * size_of(type); }
 };

@@ -58,7 +58,7 @@ Buffer read_buffer(const Reader& reader, const Entry& entry) {
   reader.check_new_name(entry, "buffer");
   const Node& table = *entry.value;
   if (!reader.table(&table, {"type", "count", "shape", "values", "bits", "init", "random", "file", "symbol",
-                             "scratch", "seed", "texture"}))
+                             "scratch", "seed", "texture", "memory"}))
     return buffer;
   read_type(reader, table.find("type"), buffer);
   buffer.count = reader.whole_number(table.find("count"), 1, max_elements);
@@ -84,6 +84,12 @@ Buffer read_buffer(const Reader& reader, const Entry& entry) {
   buffer.scratch = reader.boolean(table.find("scratch")).value_or(false);
   if (buffer.scratch && (form != nullptr || !buffer.symbol.empty()))
     reader.mistake(table.find("scratch")->place, "a scratch buffer has no contents and no symbol");
+  if (reader.choice(table.find("memory"), {"device", "vulkan"}, "memory") == 1U) {
+    const Facts* facts = reader.scope().facts;
+    buffer.in_vulkan = facts != nullptr ? facts->values : NamedValues();
+    if (buffer.scratch)
+      reader.mistake(table.find("memory")->place, "Vulkan would never fill or read a scratch buffer");
+  }
   if (form == nullptr) return buffer;
 
   if (form->key == "init") {

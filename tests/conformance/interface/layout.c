@@ -1,5 +1,6 @@
 /* Pins the binary form of the plugin interface, and shows that its header is plain C that needs no other.
  * If this stops compiling, plugins already built have stopped working: raise GPUVET_ABI_VERSION. */
+#include "core/abi/interop.h"
 #include "core/abi/plugin.h"
 
 #include "core/abi/kernels.h"
@@ -196,3 +197,51 @@ POINTER(GpuvetPlugin, external_memory, 96);
 POINTER(GpuvetPlugin, semaphores, 104);
 POINTER(GpuvetPlugin, gl, 112);
 POINTER(GpuvetPlugin, ipc, 120);
+
+PIN(sizeof(GpuvetImageShape) == 20);
+FIELD(GpuvetImageShape, width, 0, 4);
+FIELD(GpuvetImageShape, height, 4, 4);
+FIELD(GpuvetImageShape, channels, 8, 4);
+FIELD(GpuvetImageShape, channel_bytes, 12, 4);
+FIELD(GpuvetImageShape, row_pitch, 16, 4);
+PIN(sizeof(GpuvetImageCopy) == 24);
+POINTER(GpuvetImageCopy, pixels, 0);
+FIELD(GpuvetImageCopy, row_bytes, 8, 4);
+FIELD(GpuvetImageCopy, rows, 12, 4);
+FIELD(GpuvetImageCopy, into_image, 16, 4);
+PIN(sizeof(GpuvetTicket) == 64);
+
+PIN(sizeof(GpuvetExternalMemory) == 56);
+POINTER(GpuvetExternalMemory, import_memory, 0);
+POINTER(GpuvetExternalMemory, release_import, 8);
+POINTER(GpuvetExternalMemory, map_buffer, 16);
+POINTER(GpuvetExternalMemory, unmap_buffer, 24);
+POINTER(GpuvetExternalMemory, map_image, 32);
+POINTER(GpuvetExternalMemory, unmap_image, 40);
+POINTER(GpuvetExternalMemory, copy_image, 48);
+
+PIN(sizeof(GpuvetSemaphores) == 32);
+POINTER(GpuvetSemaphores, import_semaphore, 0);
+POINTER(GpuvetSemaphores, release_semaphore, 8);
+POINTER(GpuvetSemaphores, signal_semaphore, 16);
+POINTER(GpuvetSemaphores, await_semaphore, 24);
+
+PIN(sizeof(GpuvetGl) == 56);
+POINTER(GpuvetGl, register_buffer, 0);
+POINTER(GpuvetGl, register_texture, 8);
+POINTER(GpuvetGl, unregister_resource, 16);
+POINTER(GpuvetGl, map_resource, 24);
+POINTER(GpuvetGl, unmap_resource, 32);
+POINTER(GpuvetGl, find_buffer, 40);
+POINTER(GpuvetGl, copy_texture, 48);
+
+PIN(sizeof(GpuvetIpc) == 72);
+POINTER(GpuvetIpc, allocate_shared, 0);
+POINTER(GpuvetIpc, release_shared, 8);
+POINTER(GpuvetIpc, open_shared, 16);
+POINTER(GpuvetIpc, close_shared, 24);
+POINTER(GpuvetIpc, create_shared_event, 32);
+POINTER(GpuvetIpc, open_shared_event, 40);
+POINTER(GpuvetIpc, destroy_shared_event, 48);
+POINTER(GpuvetIpc, record_shared_event, 56);
+POINTER(GpuvetIpc, await_shared_event, 64);
