@@ -33,11 +33,24 @@ Compiled compile_unit(const GpuvetPlugin& plugin, const std::string& target, con
   std::vector<std::string> names = std::exchange(unnamed.kernels, {});
   std::ranges::move(std::exchange(unnamed.variables, {}), std::back_inserter(names));
   std::erase_if(names, [](const std::string& name) { return name.starts_with("__gpuvet_"); });
-  if (compile(plugin, target, unnamed).status == GPUVET_OK) {
+  const size_t questions = unnamed.text.find(layout_heading);
+  const bool has_questions = questions != std::string::npos;
+  if (has_questions) unnamed.text.resize(questions);
+  Compiled alone = compile(plugin, target, unnamed);
+  std::string& log = built.artefacts["log"];
+  if (alone.status == GPUVET_OK) {
     built.status = GPUVET_NOT_FOUND;
     built.error =
-        fmt::format("the source compiles, but has no such kernel or variable, or cannot instantiate it: {}",
-                    fmt::join(names, " or "));
+        has_questions
+            ? "the source compiles, but does not fit the kernels, members or symbols that the check names"
+            : fmt::format(
+                  "the source compiles, but has no such kernel or variable, or cannot instantiate it: {}",
+                  fmt::join(names, " or "));
+    // One slip in a question sets off dozens of errors.
+    const size_t first_error = std::min(log.find(": error"), log.size());
+    if (has_questions) log.resize(std::min(log.find('\n', first_error), log.size()));
+  } else if (has_questions) {
+    log = std::move(alone.artefacts["log"]);
   }
   return built;
 }

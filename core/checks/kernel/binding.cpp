@@ -57,8 +57,7 @@ Packet pack(const Composite& composite, const Layout& layout, const std::string&
     const Member& member = composite.members[index];
     const Placement& placement = layout.members[index];
     const std::string named = member.path.empty() ? label : fmt::format("{}, {}", label, member.path);
-    // No compiler objects to an index past the end of an array here.
-    if (placement.offset + placement.size > layout.size) misfit(named, "that is past the end");
+    if (placement.offset + placement.size > layout.size) misfit(named, "the compiler puts that past the end");
     if (member.listed) {
       place_list(member, placement, named, packet.fields);
     } else {

@@ -42,6 +42,18 @@ std::string probe_kernel(size_t question, size_t first_probe) {
   return fmt::format("__gpuvet_layout_{}_{}", question, first_probe / probes_per_kernel);
 }
 
+// No compiler objects to the offset of an item past the end of its array.
+std::string bounds_checks(const std::string& path, size_t question) {
+  std::string checks;
+  for (size_t open = path.find('['); open != std::string::npos; open = path.find('[', open + 1)) {
+    checks += fmt::format(
+        R"(static_assert({1} * sizeof({0}[0]) < sizeof({0}), "the list is longer than the array");)",
+        fmt::format("((__gpuvet_box_{}*)0)->__value{}", question, path.substr(0, open)),
+        path.substr(open + 1, path.find(']', open) - open - 1));
+  }
+  return checks;
+}
+
 // The whole comes first, then each member.
 void ask(const Question& question, size_t number, const std::string& suite_file, Source& unit) {
   std::vector<Member> probes = {{.line = question.composite->line}};
@@ -56,6 +68,10 @@ void ask(const Question& question, size_t number, const std::string& suite_file,
                                line_directive(probes[at].line, suite_file), number, probes[at].path,
                                at + 1 == end ? ") {}" : ",");
     }
+  }
+  for (const Member& member : probes) {
+    if (const std::string checks = bounds_checks(member.path, number); !checks.empty())
+      unit.text += line_directive(member.line, suite_file) + checks + "\n";
   }
 }
 
@@ -81,7 +97,7 @@ PlannedProgram whole_program(const Spec& spec) {
       std::ranges::any_of(spec.buffers, [](const Buffer& buffer) { return buffer.texture.has_value(); }))
     require_textures(unit);
   const std::vector<Question> questions = questions_of(spec);
-  if (!questions.empty()) unit.text += fmt::format("\n\n{}{}", line_directive(1, "<layout>"), templates);
+  if (!questions.empty()) unit.text += fmt::format("{}{}", layout_heading, templates);
   for (size_t number = 0; number < questions.size(); ++number)
     ask(questions[number], number, spec.suite_file, unit);
   return planned;

@@ -9,6 +9,9 @@
 
 namespace gpuvet {
 
+// Parts a source from the questions about its structs that a check appends to it.
+constexpr std::string_view layout_heading = "\n\n#line 1 \"<layout>\"\n";
+
 // Gives the unit each usual header that the backend lacks, unless it has one of that name.
 void add_usual_includes(Source& unit, std::string_view backend);
 
