@@ -160,7 +160,8 @@ void Generator::from_formula(const Formula& formula, std::uint64_t first, size_t
       continue;
     }
     const auto start = static_cast<double>(first + done);
-    for (int at = 0; at < static_cast<int>(length); ++at) values[0][at] = start + at;
+    const auto end = static_cast<int>(length);  // vector units convert an int to double, and no size_t
+    for (int at = 0; at < end; ++at) values[0][at] = start + at;
     count_through(formula.shape, first + done, length, std::span(values).subspan(1));
     for (size_t input = 0; input < inputs.size(); ++input) {
       Block& block = values[indices + input];

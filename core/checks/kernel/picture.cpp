@@ -96,7 +96,7 @@ Cells cells_of(const Expectation& subject, const Finals& finals, const Grid& gri
     } else {
       widen_all(elements, values.data());
     }
-    const std::lock_guard lock(mutex);
+    const std::scoped_lock lock(mutex);
     grid.place(piece, [&](size_t at, size_t cell) { cells[cell].add(values[at]); });
   });
   return cells;
