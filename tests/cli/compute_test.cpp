@@ -69,13 +69,13 @@ type = "int8"
 size = 384
 depth = 512
 seconds = 0
-pulses = "1h"
+pulses = "1ms"
 )");
   BOOST_TEST(done.status == 0, done.out << done.err);
   BOOST_TEST(done.check("matrix").at("metrics/multiprocessors/value") ==
              done.events.at(1).at("facts/multiprocessors"));
   BOOST_TEST(done.check("oblong").at("metrics/rate/method") == "portable");
-  BOOST_TEST(done.check("oblong").at("metrics/products/value") == "3");
+  BOOST_TEST(std::stoi(done.check("oblong").at("metrics/products/value")) >= 3);
 }
 
 BOOST_AUTO_TEST_CASE(the_last_bit_of_one_operation_in_one_lane_names_its_multiprocessor) {

@@ -73,8 +73,8 @@ std::unique_ptr<Check> parse(Keys setup, Keys /*stated*/) {
   spec.format = formats[reader.choice(reader.required(setup.table, "type"), types, "type").value_or(0)];
   spec.method = static_cast<Method>(
       reader.choice(setup.table.find("method"), {"best", "library", "portable"}, "method").value_or(0));
-  spec.seconds = memory::read_seconds(setup, "seconds", 1);
   spec.pulses = read_pulses(setup);
+  spec.seconds = std::max(memory::read_seconds(setup, "seconds", 1), spec.cycle_seconds());
   spec.size = read_multiple(setup, "size", gpuvet_burn::block_lines);
   spec.depth = read_multiple(setup, "depth", depth_step);
   return std::make_unique<BurnCheck>(std::move(spec));

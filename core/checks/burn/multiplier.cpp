@@ -82,8 +82,7 @@ Multiplier portable(const Spec& spec, const Workbench& bench, const OwnKernels& 
 Multiplier choose_multiplier(const Spec& spec, const Workbench& bench, const OwnKernels& kernels) {
   const bool has_kernel = spec.format.in_matrix_unit || spec.on_host() ||
                           (spec.format.name != "tf32" && spec.format.name != "fp8");
-  const Multiplier none{.remark =
-                            fmt::format("{} has no {} products", spec.facts.at("arch"), spec.format.name)};
+  Multiplier none{.remark = fmt::format("{} has no {} products", spec.facts.at("arch"), spec.format.name)};
   if (!has_kernel && spec.format.name == "tf32") return none;
   Multiplier library = spec.method == Method::portable ? Multiplier{} : by_library(spec, bench);
   if (!library.method.empty() || spec.method == Method::library) return library;

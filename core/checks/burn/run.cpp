@@ -1,7 +1,6 @@
 #include "core/checks/burn/run.hpp"
 
 #include <chrono>
-#include <numeric>
 #include <thread>
 
 #include "core/base/hash.hpp"
@@ -26,9 +25,10 @@ struct Phase {
   double left = batch_seconds;
 };
 
-Phase phase_at(double time, const std::vector<double>& pulses) {
+Phase phase_at(double time, const Spec& spec) {
+  const std::vector<double>& pulses = spec.pulses;
   if (pulses.empty()) return {};
-  double into = std::fmod(time, 2 * std::accumulate(pulses.begin(), pulses.end(), 0.0));
+  double into = std::fmod(time, spec.cycle_seconds());
   for (const double pulse : pulses) {
     if (into < pulse) return {true, pulse - into};
     if (into < 2 * pulse) return {false, 2 * pulse - into};
@@ -38,7 +38,7 @@ Phase phase_at(double time, const std::vector<double>& pulses) {
 }
 
 // Queues at least one product, and returns with none queued.
-void burn_until(double end, const std::vector<double>& pulses, Furnace& furnace, Meter& meter) {
+void burn_until(double end, const Spec& spec, Furnace& furnace, Meter& meter) {
   const auto drain = [&] {
     while (furnace.batches_queued() != 0) furnace.retire(&meter);
   };
@@ -49,7 +49,7 @@ void burn_until(double end, const std::vector<double>& pulses, Furnace& furnace,
       busy_until = now() + static_cast<double>(furnace.products_queued()) * furnace.product_seconds();
     }
     const double start = std::max(now(), busy_until);
-    const Phase phase = phase_at(start, pulses);
+    const Phase phase = phase_at(start, spec);
     if (start >= end && !first) break;
     if (phase.loaded || first) {
       const double wanted = phase.loaded ? std::min({batch_seconds, phase.left, end - start}) : 0;
@@ -78,7 +78,7 @@ Outcome burn_with(const Multiplier& multiplier, const OwnKernels& kernels, const
   const double end = now() + spec.seconds;
   for (std::uint64_t problem = 1; !furnace.failure(); ++problem) {
     const bool last = end - now() < 1.5 * seconds_per_problem;
-    burn_until(last ? end : now() + seconds_per_problem, spec.pulses, furnace, meter);
+    burn_until(last ? end : now() + seconds_per_problem, spec, furnace, meter);
     if (last) break;
     furnace.load(random_bits(context.seed, problem));
   }

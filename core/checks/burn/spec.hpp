@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,7 @@ struct Spec {
   std::uint32_t size = 0;      // 0 to fit the device
   std::uint32_t depth = 0;     // likewise
 
+  double cycle_seconds() const { return 2 * std::accumulate(pulses.begin(), pulses.end(), 0.0); }
   bool on_host() const { return facts.at("backend") == "host"; }
 
   // The name expressions of its kernels.
