@@ -31,6 +31,7 @@ extern "C" {
 const char* hipGetErrorName() { return "fakeError"; }
 const char* hipGetErrorString() { return "the fake runtime's error"; }
 int hipGetDeviceCount(int* count) { return answer(count, 1); }
+int hipGetDevice(int* index) { return answer(index, 0); }
 int hipDeviceGet(int* device, int index) { return answer(device, index); }
 int hipDriverGetVersion(int* version) { return answer(version, 60342134); }
 int hipDeviceTotalMem(size_t* bytes) { return answer(bytes, size_t{192} << 30); }
