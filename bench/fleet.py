@@ -102,10 +102,12 @@ def seconds_to_open(chromium: str, page: Path) -> float:
         command += [
             "--disable-background-networking",
             "--disable-component-update",
+            "--host-resolver-rules=MAP * ~NOTFOUND",
             "--window-size=1280,1000",
         ]
         command += [f"--user-data-dir={profile}", f"--screenshot={profile}/shot.png", page.as_uri()]
-        return execute(command + (["--no-sandbox"] if os.geteuid() == 0 else []), {}).seconds
+        no_bus = dict.fromkeys(("DBUS_SYSTEM_BUS_ADDRESS", "DBUS_SESSION_BUS_ADDRESS"), "disabled:")
+        return execute(command + (["--no-sandbox"] if os.geteuid() == 0 else []), no_bus).seconds
 
 
 def measure(gpuvet: str, chromium: str, folder: Path, nodes: int, runs: int) -> str:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
+from fleet import seconds_to_open
 from measure import InvalidRunError, execute
 
 OUTPUTS = ("html", "markdown", "csv", "junit", "ocp", "prometheus")
@@ -78,13 +79,18 @@ def events(shape: Shape) -> Iterator[dict[str, object]]:
     yield {"event": "end", "verdict": "pass", "seconds": shape.seconds}
 
 
-def row(shape: Shape, gpuvet: str, folder: Path) -> str:
-    results = folder / "results.jsonl"
+def row(shape: Shape, gpuvet: str, chromium: str, folder: Path) -> str:
+    results, page = folder / "results.jsonl", folder / "report.html"
     with results.open("w") as file:
         file.writelines(json.dumps(event, separators=(",", ":")) + "\n" for event in events(shape))
 
     def command(outputs: tuple[str, ...]) -> list[str]:
-        return [gpuvet, "report", str(results), *(f"--{output}={folder / output}" for output in outputs)]
+        return [
+            gpuvet,
+            "report",
+            str(results),
+            *(f"--{output}={folder}/report.{output}" for output in outputs),
+        ]
 
     def seconds(outputs: tuple[str, ...]) -> float:
         return median(execute(command(outputs), {}).seconds for _ in range(3))
@@ -93,7 +99,8 @@ def row(shape: Shape, gpuvet: str, folder: Path) -> str:
         shape.title,
         f"{results.stat().st_size / 1e6:.2f} MB",
         f"{seconds(('html',)):.3f} s",
-        f"{(folder / 'html').stat().st_size / 1e6:.2f} MB",
+        f"{page.stat().st_size / 1e6:.2f} MB",
+        f"{median(seconds_to_open(chromium, page) for _ in range(3)):.2f} s",
         f"{seconds(OUTPUTS):.3f} s",
         f"{execute(command(OUTPUTS), {}, watch_memory=True).peak_bytes / 1e6:.0f} MB",
     ]
@@ -103,13 +110,14 @@ def row(shape: Shape, gpuvet: str, folder: Path) -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gpuvet", default="build/bin/gpuvet")
-    gpuvet = parser.parse_args().gpuvet
-    print("| Run | Results file | `--html` | Page | All six outputs | Their peak memory |")
-    print("| --- | --- | --- | --- | --- | --- |")
+    parser.add_argument("--chromium", default="chromium")
+    options = parser.parse_args()
+    print("| Run | Results file | `--html` | Page | Opens in | All six outputs | Their peak memory |")
+    print("| --- | --- | --- | --- | --- | --- | --- |")
     try:
         for shape in SHAPES:
             with tempfile.TemporaryDirectory() as folder:
-                print(row(shape, gpuvet, Path(folder)), flush=True)
+                print(row(shape, options.gpuvet, options.chromium, Path(folder)), flush=True)
     except InvalidRunError as error:
         print(error, file=sys.stderr)
         return 1

@@ -74,7 +74,7 @@ std::string identity(const RunRecord& run, const DeviceNumbers&) {
   const auto [common, own] = identity_of(run);
   std::string html = common.empty() ? "" : definitions(common);
   if (own.empty() || own.front().empty()) return html;
-  html += "<div class=\"wide\"><table class=\"identity\"><thead><tr><th>Device";
+  html += R"(<div class="wide"><table class="identity"><thead><tr><th>Device)";
   for (const auto& [label, value] : own.front()) html += fmt::format("<th>{}", label);
   html += "<tbody>";
   for (size_t row = 0; row < own.size(); ++row) {
@@ -150,8 +150,8 @@ std::string one_run(const RunRecord& run) {
 std::string several_runs(Runs runs, const EndEvent& all) {
   std::vector<const RunRecord*> order(runs.size());
   std::ranges::transform(runs, order.begin(), [](const RunRecord& run) { return &run; });
-  std::ranges::stable_sort(order, {}, [](const RunRecord* run) {
-    return std::pair(run->end.verdict == Verdict::pass, run->end.verdict != Verdict::fail);
+  std::ranges::sort(order, {}, [](const RunRecord* run) {
+    return std::tuple(run->end.verdict == Verdict::pass, run->end.verdict != Verdict::fail, run);
   });
   std::string rows;
   std::string options;

@@ -49,7 +49,7 @@ std::string trouble_card(const CheckEvent& check, const DeviceNumbers& numbers) 
   html += if_any("<p class=\"muted\">", check.description, "</p>") +
           if_any("<pre class=\"evidence\">", outcome.message, "</pre>");
   return html + html_next_step(next_step(check)) +
-         if_any("<div class=\"next\"><b>Output</b> <pre class=\"log\">", check.output, "</pre></div>") +
+         if_any(R"(<div class="next"><b>Output</b> <pre class="log">)", check.output, "</pre></div>") +
          if_any("<p class=\"next\"><b>Repeat</b> <code>", check.repeat, "</code></p>") +
          if_any("<p class=\"next\"><b>Defined at</b> <code>", place_of(check), "</code></p>") + "</div>";
 }

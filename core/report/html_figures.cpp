@@ -66,8 +66,9 @@ std::string histogram(const std::vector<Metric>& metrics) {
   }
   if (most < 1) return "";
   // A tool that the file went through may have sorted them as text.
-  std::ranges::stable_sort(
-      buckets, {}, [&](const Metric* bucket) { return std::atof(bucket->name.c_str() + prefix.size()); });
+  std::ranges::sort(buckets, {}, [&](const Metric* bucket) {
+    return std::strtoul(bucket->name.c_str() + prefix.size(), nullptr, 10);
+  });
   const double step = width / static_cast<double>(buckets.size());
   std::string bars;
   std::string labels;

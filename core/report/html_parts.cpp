@@ -17,7 +17,7 @@ DeviceNumbers::DeviceNumbers(const RunRecord& run, size_t first) : run_(&run) {
 }
 
 std::string DeviceNumbers::filterable(Status status, std::span<const std::string> devices) const {
-  std::string attributes = fmt::format("data-status=\"{}\" data-devices=\"", name_of(status));
+  std::string attributes = fmt::format(R"(data-status="{}" data-devices=")", name_of(status));
   for (const std::string& device : devices) attributes += fmt::format("{} ", of(device));
   attributes.back() = '"';
   return attributes;

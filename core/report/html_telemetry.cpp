@@ -198,7 +198,7 @@ std::string range_text(std::string_view reading, const Trace* trace) {
 
 std::string ranges(std::span<const Line> lines) {
   std::set<std::string_view> readings;
-  std::string html = "<div class=\"wide\"><table class=\"readings\"><thead><tr><th>Lowest and highest";
+  std::string html = R"(<div class="wide"><table class="readings"><thead><tr><th>Lowest and highest)";
   for (const auto& [device, history] : lines) {
     html += "<th class=\"number\">" + escape_html(device);
     for (const auto& [reading, trace] : history->traces) readings.insert(reading);
