@@ -37,7 +37,9 @@ def burn(options: argparse.Namespace) -> dict[str, dict[str, float]]:
         events = [json.loads(line) for line in results.read_text().splitlines()]
     passes = {event["id"]: event["metrics"] for event in events if event.get("status") == "pass"}
     found = {name: passes.get(f"bench/burn[format={name}]") for name in FORMATS}
-    return {name: {key: it["value"] for key, it in metrics.items()} for name, metrics in found.items() if metrics}
+    return {
+        name: {key: it["value"] for key, it in metrics.items()} for name, metrics in found.items() if metrics
+    }
 
 
 def peer_rates(options: argparse.Namespace, formats: list[str]) -> dict[str, float]:
