@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/text.hpp"
 #include "core/report/html_parts.hpp"
 #include "core/report/measurements.hpp"
 #include "core/report/page.hpp"
@@ -98,6 +99,7 @@ std::string measurement_rows(const Measurement& measurement, const DeviceNumbers
 
 std::string case_row(const CheckEvent& check, const DeviceNumbers& numbers) {
   const Outcome& outcome = check.outcome;
+  const std::string remark = clip(outcome.message.substr(0, outcome.message.find('\n')), 200);
   std::string more;
   for (const std::string& line : {check.description, place_of(check), outcome.message})
     more += line.empty() ? "" : line + "\n";
@@ -106,9 +108,9 @@ std::string case_row(const CheckEvent& check, const DeviceNumbers& numbers) {
   return fmt::format(
       "<details {}><summary>{} <span>{}</span> <span>{}</span> "
       "<span>{}</span></summary><pre>{}</pre></details>",
-      filterable(check, numbers), html_badge(name_of(outcome.status)), escape_html(check.id),
-      escape_html(check.device), outcome.status == Status::skip ? "" : span_text(check.seconds),
-      escape_html(more + check.output));
+      filterable(check, numbers), html_badge(name_of(outcome.status)),
+      escape_html(check.id) + if_any(" <span class=\"muted\">", remark, "</span>"), escape_html(check.device),
+      outcome.status == Status::skip ? "" : span_text(check.seconds), escape_html(more + check.output));
 }
 
 // The same case on every device together, in the order in which cases first appear.
@@ -175,7 +177,7 @@ std::string html_cases(const RunRecord& run, const DeviceNumbers& numbers) {
     ++suites[check->id.substr(0, check->id.find('/'))][check->outcome.status];
     rows.push_back(case_row(*check, numbers));
   }
-  // Paper gets the totals of each suite, in place of every case.
+  // Paper gets the totals of each suite, and the cases only if they are one batch.
   std::string totals;
   for (const auto& [suite, counts] : suites)
     totals += fmt::format("<li><b>{}</b> {}", escape_html(suite), counts_text(counts, 0));

@@ -161,7 +161,8 @@ std::string chart(const Sensor& sensor, const RunRecord& run, const std::vector<
 
   std::set<double> limits;
   for (const DeviceTally& tally : run.tally.devices()) {
-    if (const double limit = std::atof(std::string(fact_of(tally.device, sensor.limit)).c_str()); limit > 0)
+    if (const double limit = std::strtod(std::string(fact_of(tally.device, sensor.limit)).c_str(), nullptr);
+        limit > 0)
       limits.insert(limit);
   }
   const Plot plot(seconds, lowest, std::max(highest, limits.empty() ? 0 : *limits.rbegin()));

@@ -14,7 +14,9 @@ namespace {
 
 std::string fact_with(const DeviceEvent& device, const std::string& name, double scale, const char* unit) {
   const std::string text(fact_of(device, name));
-  return text.empty() ? "" : fmt::format("{} {}", figure_text(std::atof(text.c_str()) * scale, 3), unit);
+  return text.empty()
+             ? ""
+             : fmt::format("{} {}", figure_text(std::strtod(text.c_str(), nullptr) * scale, 3), unit);
 }
 
 Labelled particulars(const DeviceEvent& device) {
