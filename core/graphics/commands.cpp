@@ -185,7 +185,7 @@ bool Commands::ends_within(std::chrono::nanoseconds time) {
 void Commands::finish() {
   if (ends_within(patience)) return;
   vulkan_.stuck = true;
-  throw PluginError(GPUVET_FAULT, fmt::format("Vulkan's work did not end within {}s", patience.count()));
+  throw_fault(fmt::format("Vulkan's work did not end within {}s", patience.count()));
 }
 
 }  // namespace gpuvet::graphics

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 #include <utility>
 
@@ -81,11 +82,19 @@ bool tells_of_failure(std::string_view remark, std::string_view driver) {
 
 }  // namespace
 
+// The stream may be waiting for a signal that will now never come. The check then ends at its deadline, and
+// only what it has printed says why.
+void throw_fault(const std::string& account) {
+  std::fputs((account + '\n').c_str(), stderr);
+  throw PluginError(GPUVET_FAULT, account);
+}
+
 void require_success(VkResult result, std::string_view action) {
   if (result >= VK_SUCCESS) return;
-  throw PluginError(
-      result == VK_ERROR_DEVICE_LOST ? GPUVET_FAULT : GPUVET_OTHER_ERROR,
-      fmt::format("Vulkan cannot {}: {} (VkResult {})", action, name_of(result), static_cast<int>(result)));
+  const std::string account =
+      fmt::format("Vulkan cannot {}: {} (VkResult {})", action, name_of(result), static_cast<int>(result));
+  if (result == VK_ERROR_DEVICE_LOST) throw_fault(account);
+  throw PluginError(GPUVET_OTHER_ERROR, account);
 }
 
 Vulkan& Vulkan::of(const Identity& compute_device) {
@@ -109,8 +118,10 @@ Vulkan::Vulkan(const Identity& compute_device) {
     choose_device(compute_device);
   } catch (const Unsupported&) {
     for (const std::string& remark : loader_remarks_) {
-      if (tells_of_failure(remark, compute_device.driver))
-        throw PluginError(GPUVET_OTHER_ERROR, "a Vulkan driver is installed, and does not start: " + remark);
+      if (!tells_of_failure(remark, compute_device.driver)) continue;
+      // NVIDIA's driver starts only where EGL's loader is too, which many containers leave out.
+      if (compute_device.driver == "nvidia") load_entry("libEGL.so.1", "eglGetProcAddress");
+      throw PluginError(GPUVET_OTHER_ERROR, "a Vulkan driver is installed, and does not start: " + remark);
     }
     throw;
   }

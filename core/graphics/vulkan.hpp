@@ -18,6 +18,7 @@ constexpr std::chrono::seconds patience{20};
 template <class Handle>
 using Held = Owned<std::remove_pointer_t<Handle>>;
 
+[[noreturn]] void throw_fault(const std::string& account);
 // `action` completes "Vulkan cannot ...".
 void require_success(VkResult result, std::string_view action);
 

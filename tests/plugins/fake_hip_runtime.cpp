@@ -67,11 +67,27 @@ int hipModuleLaunchKernel(void* /*kernel*/, unsigned blocks, unsigned /*y*/, uns
 int hipMemGetInfo() { return stored; }
 int hipSetDevice() { return stored; }
 
+// The import is the descriptor, if the type, size and flags are where every ROCm has them.
+int hipImportExternalMemory(long* import, const int* words) {
+  return words[0] == 1 && words[6] == 4096 && words[8] == 1 ? answer<long>(import, words[2]) : invalid_value;
+}
+int hipExternalMemoryGetMappedBuffer(long* address, long import, const long* place) {
+  return answer(address, import + place[0] + 2 * place[1]);
+}
+struct IpcHandle {
+  char bytes[64];
+};
+int hipIpcOpenMemHandle(long* address, IpcHandle handle, unsigned flags) {
+  return answer<long>(address, 10 * handle.bytes[63] + flags);
+}
+
 int succeed() { return 0; }
 #define GPUVET_SUCCEEDS(symbol) int symbol() __attribute__((alias("succeed")))
 GPUVET_SUCCEEDS(hipInit);
 GPUVET_SUCCEEDS(hipMalloc);
 GPUVET_SUCCEEDS(hipFree);
+GPUVET_SUCCEEDS(hipDestroyExternalMemory);
+GPUVET_SUCCEEDS(hipIpcCloseMemHandle);
 GPUVET_SUCCEEDS(hipMallocArray);
 GPUVET_SUCCEEDS(hipFreeArray);
 GPUVET_SUCCEEDS(hipMemcpy2DToArrayAsync);

@@ -2,6 +2,7 @@
 #include "core/abi/matmul.h"
 #include "core/device/compiler.hpp"
 #include "core/device/device.hpp"
+#include "core/device/interop.hpp"
 #include "plugins/hip/comgr_api.hpp"
 #include "plugins/hip/properties.hpp"
 #include "plugins/hip/runtime.hpp"
@@ -118,6 +119,22 @@ BOOST_AUTO_TEST_CASE(products_go_to_hipblaslt_or_else_rocblas) {
   BOOST_TEST(has(asked(GPUVET_PRODUCT_FP8_FNUZ), "hipblaslt 2 0 0 112, 1 0 left 1000 5 2 5, right 1000"));
   BOOST_TEST(has(asked(GPUVET_PRODUCT_INT8), "hipblaslt 9 10 0 112, 1 0 left 3 5 2 5, right 3 5 3 5, 10 2"));
   BOOST_TEST(has(asked(GPUVET_PRODUCT_FP64), "rocblas 112 111 2 3 5 152, 1 0 left 152"));
+}
+
+// HIP never closes a descriptor, so it must get the caller's own. The flag for opening memory changed at
+// ROCm 6.
+BOOST_AUTO_TEST_CASE(memory_is_shared_in_each_versions_terms) {
+  const auto share = [] {
+    const Device device(hip(), 0);
+    const Stream stream(device);
+    const Lane lane{hip(), device, stream};
+    GpuvetTicket ticket{};
+    ticket.bytes[63] = 4;
+    return fmt::format("{} {}", fmt::ptr(ImportedMemory(lane, 7, 4096, true).map_buffer(0x100, 0x800).get()),
+                       reinterpret_cast<std::uintptr_t>(SharedMemory(lane, ticket).data()));
+  };
+  BOOST_TEST(in_child(install(5), share) == "0x1107 40");
+  BOOST_TEST(in_child(install(6), share) == "0x1107 41");
 }
 
 BOOST_AUTO_TEST_CASE(a_launch_beyond_its_bounds_is_told_from_a_fault) {

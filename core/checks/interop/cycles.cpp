@@ -1,4 +1,6 @@
 // Importing and releasing over and over, with an eye on what the process and the device hold.
+#include <malloc.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
@@ -97,9 +99,11 @@ void check_cycles(Lab& lab) {
 
   const std::int64_t descriptors_before = count_descriptors();
   const std::int64_t mappings_before = count_mappings();
+  const size_t heap_before = mallinfo2().uordblks;
   const auto start = std::chrono::steady_clock::now();
   std::int64_t lost = median_loss(lab, cycler);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  const auto heap = static_cast<std::int64_t>(mallinfo2().uordblks - heap_before);
   const std::int64_t descriptors = count_descriptors() - descriptors_before;
   const std::int64_t mappings = count_mappings() - mappings_before;
   // The free memory of an integrated GPU is the machine's. Elsewhere a leak recurs, and a neighbour seldom
@@ -110,6 +114,7 @@ void check_cycles(Lab& lab) {
   lab.outcome.metrics = {{"lost", static_cast<double>(lost * batches), "B"},
                          {"descriptors", static_cast<double>(descriptors), ""},
                          {"mappings", static_cast<double>(mappings), ""},
+                         {"heap_growth", static_cast<double>(heap), "B"},
                          {"cycle_time", elapsed.count() / spec.cycles, "s"}};
   require(lost == 0, "{} cycles of import and release lost about {:.1f} MiB of the device's memory",
           spec.cycles, static_cast<double>(lost * batches) / (1 << 20));
