@@ -15,7 +15,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view shipped_names[] = {"rtc", "limits", "interop", "simulation", "hardware"};
-constexpr std::string_view default_names[] = {"rtc", "limits", "interop", "simulation"};
+// Drawing comes before the checks that fault on purpose, after which an H100 may not draw.
+constexpr std::string_view default_names[] = {"interop", "rtc", "limits", "simulation"};
 
 // Hidden files and folders are left out: editors and archivers put their own copies there.
 std::vector<std::string> suites_in(const fs::path& folder) {

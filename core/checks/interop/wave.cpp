@@ -74,6 +74,24 @@ void verify_frame(const Spec& spec, std::uint32_t frame, const Buffer& seen) {
       account, wrong, count, heights[first], due.at(column, row), column, row));
 }
 
+// Drivers compile and load at the first draw. It involves no kernel or signal, so if it hangs, that is
+// Vulkan's doing, and the stream is not left waiting.
+void draw_flat(Vulkan& vulkan, const Mesh& mesh, const Buffer& heights, const Buffer& seen) {
+  constexpr std::chrono::seconds gpu_patience{5};
+  Commands commands(vulkan);
+  commands.begin();
+  vulkan.vkCmdFillBuffer(commands.handle(), heights.handle.get(), 0, VK_WHOLE_SIZE, 0);
+  mesh.draw(commands, heights, seen);
+  commands.release(heights);
+  commands.submit();
+  if (commands.ends_within(vulkan.identity.is_cpu ? patience : gpu_patience)) return;
+  vulkan.stuck = true;
+  throw_fault(
+      "Vulkan does not finish drawing a flat mesh, with no kernel involved. An H100 has been seen to stop "
+      "drawing "
+      "after any kernel's illegal address: look for Xid 31 in the kernel's log");
+}
+
 // The mesh spans over a third of the picture, and no colour of it is black.
 void keep_picture(Lab& lab, const Mesh& mesh) {
   const std::vector<std::uint8_t> rgba = mesh.picture();
@@ -109,6 +127,8 @@ void check_wave(Lab& lab) {
   const GpuvetLaunch shape =
       runtime::line(std::min(resident, (count + block.threads - 1) / block.threads), block.threads);
 
+  draw_flat(vulkan, mesh, heights.buffer, seen[0]);
+
   const auto queue = [&](std::uint32_t frame) {
     if (frame != 0) drawn.to_stream();
     const Plant plant = frame == spec.frames / 2 ? spec.plant : Plant::none;
@@ -122,21 +142,19 @@ void check_wave(Lab& lab) {
     const Point ready = written.from_stream();
     these.submit(ready, frame + 1 < spec.frames ? drawn.from_vulkan() : Point{});
   };
-  // The clock starts after the first frame, in which drivers compile and load.
-  std::chrono::steady_clock::time_point start;
+  const auto start = std::chrono::steady_clock::now();
   queue(0);
   for (std::uint32_t frame = 0; frame < spec.frames; ++frame) {
     if (frame + 1 < spec.frames) queue(frame + 1);
     commands[frame % 2].finish();
     verify_frame(spec, frame, seen[frame % 2]);
-    if (frame == 0) start = std::chrono::steady_clock::now();
   }
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   lab.lane.stream.synchronize();
   written.require_passed();
   drawn.require_passed();
 
-  lab.outcome.metrics = {{"frames_per_second", (spec.frames - 1) / elapsed.count(), "1/s", Better::higher},
+  lab.outcome.metrics = {{"frames_per_second", spec.frames / elapsed.count(), "1/s", Better::higher},
                          {"blocks", static_cast<double>(shape.grid[0]), ""},
                          {"threads", static_cast<double>(block.threads), ""}};
   keep_picture(lab, mesh);
