@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view shipped_names[] = {"rtc", "limits", "interop", "simulation", "hardware"};
-// Drawing comes before the checks that fault on purpose, after which an H100 may not draw.
+// Drawing comes before the illegal address of `limits`, after which an H100 does not draw.
 constexpr std::string_view default_names[] = {"interop", "rtc", "limits", "simulation"};
 
 // Hidden files and folders are left out: editors and archivers put their own copies there.
