@@ -8,7 +8,7 @@ endif()
 
 set(licences "${CMAKE_INSTALL_PREFIX}/share/doc/gpuvet/licences")
 file(GLOB carried "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/lib/gpuvet/runtime/*")
-list(TRANSFORM carried REPLACE ".*/" "/usr/lib/*/")
+list(TRANSFORM carried REPLACE ".*/" "*/lib/*/") # Debian 12 lists zlib under /lib
 # One header of each library that is compiled in.
 set(compiled_in boost/version.hpp CLI/CLI.hpp fmt/core.h pugixml.hpp toml++/toml.h xxhash.h)
 list(TRANSFORM compiled_in PREPEND /usr/include/)

@@ -45,7 +45,7 @@ enum class Effect {
   bad_multiprocessor
 };
 
-constexpr bool is_among(auto value, auto... choices) { return ((value == choices) || ...); }
+constexpr bool is_among(const auto& value, auto... choices) { return ((value == choices) || ...); }
 
 // The effects that go with any other: a link's rate, and the values in a call's answer.
 constexpr bool accompanies(Effect effect) {

@@ -254,15 +254,15 @@ GpuvetStatus forward(Arguments... arguments) {
 }
 
 #define GPUVET_FORWARD(slot) .slot = forward<Slot::slot, part, &Table::slot>,
-#define GPUVET_COUNT(slot) +1
-#define GPUVET_WRAP(member, SLOTS)                                          \
-  if (!wrapped || table.member != nullptr) {                                \
-    constexpr auto part = &GpuvetPlugin::member;                            \
-    using Table = std::remove_cvref_t<decltype(*table.member)>;             \
-    static_assert((0 SLOTS(GPUVET_COUNT)) * sizeof(void*) == sizeof(Table), \
-                  "slots.hpp must list every slot");                        \
-    static constexpr Table forwarding{SLOTS(GPUVET_FORWARD)};               \
-    table.member = &forwarding;                                             \
+#define GPUVET_LIST(slot) Slot::slot,
+#define GPUVET_WRAP(member, SLOTS)                                                  \
+  if (!wrapped || table.member != nullptr) {                                        \
+    constexpr auto part = &GpuvetPlugin::member;                                    \
+    using Table = std::remove_cvref_t<decltype(*table.member)>;                     \
+    static_assert(std::size({SLOTS(GPUVET_LIST)}) * sizeof(void*) == sizeof(Table), \
+                  "slots.hpp must list every slot");                                \
+    static constexpr Table forwarding{SLOTS(GPUVET_FORWARD)};                       \
+    table.member = &forwarding;                                                     \
   }
 
 GpuvetPlugin make_table() {
