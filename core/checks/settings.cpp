@@ -40,7 +40,11 @@ std::optional<std::string> read_skip(const Reader& reader, const Node& check, st
   std::optional<std::string> reason = read_reason(reader, check.find("skip"));
   const Node* condition = check.find("requires");
   if (reason || reader.condition(condition) != false) return reason;
-  return "requires " + (condition->as<Text>() ? reader.text(condition).value_or("") : spelling(*condition));
+  const std::string text = condition->as<Text>() ? reader.text(condition).value_or("") : spelling(*condition);
+  constexpr std::string_view known = "known(";
+  if (text.starts_with(known) && text.find(')') + 1 == text.size())
+    return "the device does not report " + text.substr(known.size(), text.size() - known.size() - 1);
+  return "requires " + text;
 }
 
 }  // namespace

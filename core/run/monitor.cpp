@@ -4,6 +4,7 @@
 
 #include <boost/algorithm/string/predicate.hpp>
 #include <cmath>
+#include <set>
 
 #include "core/abi/telemetry.h"
 #include "core/base/text.hpp"
@@ -19,7 +20,7 @@ constexpr auto counting_period = 30s;   // so that a node which dies leaves its 
 constexpr Duration reading_deadline = 20s;
 
 // Samples thin out as a run goes on, so that hours of them make a few thousand lines.
-double reporting_period(double at) { return std::min(at / 200, 5.0); }
+double reporting_period(double at) { return std::min(at / 100, 15.0); }
 
 Outcome lost(const std::string& message) {
   Outcome outcome = failed(Cause::fault, "the device is lost: " + message);
@@ -64,9 +65,21 @@ Readings numbers_of(const NamedValues& values) {
   return readings;
 }
 
-double heat(const SampleEvent& sample) {
-  const auto found = sample.readings.find("temperature_celsius");
-  return found == sample.readings.end() ? 0 : found->second;
+// Thinning keeps what a chart must not lose: the hottest, the hungriest, the slowest and the last.
+std::set<size_t> extremes(const std::vector<SampleEvent>& samples) {
+  std::set<size_t> kept = {samples.size() - 1};
+  struct Peak {
+    std::string_view reading;
+    double sign;
+  };
+  for (const Peak& peak : {Peak{"temperature_celsius", 1}, {"power_watts", 1}, {"clock_mhz", -1}}) {
+    const auto height = [&peak](const SampleEvent& sample) {
+      const auto found = sample.readings.find(peak.reading);
+      return found == sample.readings.end() ? -HUGE_VAL : peak.sign * found->second;
+    };
+    kept.insert(std::ranges::minmax_element(samples, {}, height).max - samples.begin());
+  }
+  return kept;
 }
 
 }  // namespace
@@ -143,8 +156,7 @@ void Monitor::take(Station& station, double at) {
     } else {
       SampleEvent sample{post.label, at, numbers_of(read.values)};
       post.watch.add(sample.readings, station.with_counters, station.asked);
-      if (!post.unreported || station.with_counters || heat(sample) >= heat(*post.unreported))
-        post.unreported = std::move(sample);
+      if (!sample.readings.empty()) post.unreported.push_back(std::move(sample));
     }
   }
 }
@@ -156,9 +168,10 @@ void Monitor::advance(Report& report) {
     if (station.call) take(station, at);
     if (station.with_counters || at - station.reported_at >= reporting_period(at)) {
       for (Post& post : station.posts) {
-        const std::optional<SampleEvent> sample = std::exchange(post.unreported, std::nullopt);
-        if (sample && !sample->readings.empty()) report.add(*sample);
-        if (sample) station.reported_at = at;
+        if (post.unreported.empty()) continue;
+        for (const size_t index : extremes(post.unreported)) report.add(post.unreported[index]);
+        post.unreported.clear();
+        station.reported_at = at;
       }
     }
     const auto any = [&](auto holds) { return std::ranges::any_of(station.posts, holds, &Post::watch); };

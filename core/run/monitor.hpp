@@ -29,7 +29,7 @@ class Monitor {
     std::string label;
     std::uint32_t index = 0;  // in the telemetry's order
     Watch watch;
-    std::optional<SampleEvent> unreported;  // the hottest since the last that was reported
+    std::vector<SampleEvent> unreported;
   };
   struct Station {
     const Backend* backend = nullptr;

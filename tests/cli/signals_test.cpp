@@ -13,7 +13,7 @@ struct Stuck : Program {
   // Starts a run, and waits until its first check is on record while its second hangs.
   pid_t start_stuck(const std::string& more = "") {
     write("s.toml", passing_check("first") + passing_check("second", more));
-    const pid_t process = start(run_command({"s.toml", "--junit", "junit.xml"}));
+    const pid_t process = start(run_command({"s.toml", "--junit", "junit.xml", "--jobs", "1"}));
     BOOST_TEST_REQUIRE(
         eventually([&] { return read("results.jsonl").find("s/first") != std::string::npos; }));
     return process;
@@ -46,7 +46,8 @@ BOOST_AUTO_TEST_CASE(an_interrupted_run_reports_what_had_finished) {
     pugi::xml_document junit;
     BOOST_TEST(junit.load_file(path("junit.xml").c_str()));
     BOOST_TEST(junit.child("testsuites").attribute("errors").as_int() == 1);
-    BOOST_TEST(processes() == 0U);
+    BOOST_TEST(
+        eventually([&] { return processes() == 0; }));  // a compiler that was killed may still be dying
     BOOST_TEST(std::filesystem::is_empty(path("tmp")));
   }
 }
