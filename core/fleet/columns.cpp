@@ -6,6 +6,7 @@
 
 #include "core/base/text.hpp"
 #include "core/report/paint.hpp"
+#include "core/report/wording.hpp"
 
 namespace gpuvet {
 namespace {
@@ -49,8 +50,7 @@ std::string_view colour_of(NodeState state) {
 }
 
 std::string verdict_line(const EndEvent& end, const ConsoleStyle& style) {
-  std::string word(name_of(end.verdict));
-  for (char& c : word) c = static_cast<char>(std::toupper(c));
+  const std::string word = capitals(name_of(end.verdict));
   return fmt::format("{}: {}\n", painted(style, colour_of(end.verdict), word), one_line(end.message));
 }
 

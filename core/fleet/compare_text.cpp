@@ -40,11 +40,14 @@ std::string heading_of(const DevicePair& pair) {
          (pair.before->label == pair.after->label ? "" : ", which in B is " + pair.after->label);
 }
 
-std::string section(std::string_view word, std::vector<Change> changes, const ConsoleStyle& style) {
-  std::ranges::stable_sort(changes, {}, &Change::kind);
+std::string section(std::string_view word, const std::vector<Change>& changes, const ConsoleStyle& style) {
+  std::vector<Change> sorted;
+  for (const Change::Kind kind : {Change::Kind::regression, Change::Kind::improvement, Change::Kind::other})
+    std::ranges::copy_if(changes, std::back_inserter(sorted),
+                         [&](const Change& it) { return it.kind == kind; });
   std::vector<std::vector<Cell>> rows;
   size_t others = 0;
-  for (const Change& change : changes) {
+  for (const Change& change : sorted) {
     if (style.quiet && change.kind != Change::Kind::regression) break;
     if (change.kind == Change::Kind::other && !style.verbose && others++ == most_shown) {
       rows.push_back(

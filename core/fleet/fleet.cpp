@@ -7,6 +7,7 @@
 #include "core/base/text.hpp"
 #include "core/fleet/hostlist.hpp"
 #include "core/fleet/peers.hpp"
+#include "core/report/wording.hpp"
 
 namespace gpuvet {
 namespace {
@@ -27,9 +28,10 @@ std::string hosts_that_are(const Fleet& fleet, bool bad) {
 std::string lag_text(const Fleet& fleet, const Gpu& gpu) {
   const Figure& worst = gpu.lags.front();
   const Measure& measure = fleet.measures[worst.measure];
-  return fmt::format("{} lags by {:.0f}% in {} {}: {:.4g}{}{}, where the median of {} is {:.4g}{}", gpu.label,
-                     100 * (1 - measure.performance(worst.value)), measure.check, measure.metric, worst.value,
-                     measure.unit.empty() ? "" : " ", measure.unit, measure.devices, measure.median,
+  return fmt::format("{} lags by {:.0f}% in {} {}: {}{}{}, where the median of {} is {}{}", gpu.label,
+                     100 * (1 - measure.performance(worst.value)), measure.check, measure.metric,
+                     figure_text(worst.value), measure.unit.empty() ? "" : " ", measure.unit, measure.devices,
+                     figure_text(measure.median),
                      gpu.lags.size() == 1 ? "" : fmt::format("; and in {} more", gpu.lags.size() - 1));
 }
 
@@ -43,8 +45,11 @@ void rank_nodes(Fleet& fleet) {
     return std::tuple(node.state, !node.lags(), node.oddities.empty(),
                       node.state == NodeState::pass ? worst : 0);
   };
-  std::ranges::sort(fleet.nodes, host_order, &FleetNode::name);
-  std::ranges::stable_sort(fleet.nodes, {}, key);
+  std::ranges::sort(fleet.nodes, [&](const FleetNode& left, const FleetNode& right) {
+    const auto first = key(left);
+    const auto second = key(right);
+    return first == second ? host_order(left.name, right.name) : first < second;
+  });
 }
 
 }  // namespace

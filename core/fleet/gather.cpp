@@ -67,7 +67,7 @@ class Roll {
 
   std::string name_for(const std::string& host) const {
     if (names_.contains(host)) return host;
-    const std::string first = host.substr(0, host.find('.'));
+    std::string first = host.substr(0, host.find('.'));
     if (names_.contains(first)) return first;
     return by_short_name_.count(host) == 1 ? by_short_name_.find(host)->second : host;
   }

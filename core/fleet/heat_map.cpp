@@ -41,8 +41,8 @@ Views choose_views(const Fleet& fleet) {
   }
   Views views;
   for (const auto& [check, count] : lags) views.checks.push_back(check);
-  std::ranges::stable_sort(views.checks, std::greater(),
-                           [&](const std::string& check) { return lags[check]; });
+  std::ranges::sort(views.checks, std::greater(),
+                    [&](const std::string& check) { return std::tie(lags[check], check); });
   views.checks.resize(std::min(views.checks.size(), most_checks));
   std::ranges::sort(views.checks);
   for (const Measure& measure : fleet.measures) {

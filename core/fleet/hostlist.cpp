@@ -66,7 +66,8 @@ void expand_entry(std::string_view entry, std::vector<std::string>& all) {
     rest.remove_prefix(close + 1);
   }
   for (std::string& name : names) {
-    if (!is_host_name(name += rest)) refuse(entry, "is no host name" + lookalike_in(entry));
+    name += rest;
+    if (!is_host_name(name)) refuse(entry, "is no host name" + lookalike_in(entry));
     all.push_back(std::move(name));
   }
 }
@@ -113,7 +114,7 @@ std::vector<std::string> expand_hosts(std::string_view list) {
   }
   if (names.empty()) throw UsageError("the host list is empty");
   std::ranges::sort(names, host_order);
-  names.erase(std::unique(names.begin(), names.end()), names.end());
+  names.erase(std::ranges::unique(names).begin(), names.end());
   return names;
 }
 

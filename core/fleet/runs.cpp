@@ -9,6 +9,7 @@
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
 #include "core/report/reader.hpp"
+#include "core/report/record.hpp"
 
 namespace gpuvet {
 namespace {
@@ -66,10 +67,7 @@ class Run {
   }
 
   void take(const DeviceEvent& device) {
-    const auto fact = [&](std::string_view name) {
-      const auto found = device.facts.find(name);
-      return found == device.facts.end() ? "" : found->second;
-    };
+    const auto fact = [&](std::string_view name) { return std::string(fact_of(device, std::string(name))); };
     places_[device.device] = node_.gpus.size();
     Gpu& gpu = node_.gpus.emplace_back(Gpu{.label = device.device, .model = fact("device_name")});
     if (gpu.model.empty()) gpu.model = fact("arch").empty() ? "an unnamed model" : fact("arch");

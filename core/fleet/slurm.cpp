@@ -107,8 +107,9 @@ std::map<std::string, SlurmNode> slurm_nodes() {
   std::vector<Words> lines =
       records(call({"sinfo", "--all", "--Node", "--noheader", "--format=%N|%P|%a|%T|%E"}), 5);
   // Partitions that are up come first, and among those the default one, which has a star.
-  std::ranges::stable_sort(
-      lines, {}, [](const Words& line) { return std::pair(line[2] != "up", !line[1].ends_with('*')); });
+  std::ranges::sort(lines, {}, [](const Words& line) {
+    return std::tuple(line[2] != "up", !line[1].ends_with('*'), line[1]);
+  });
   for (const Words& line : lines) {
     SlurmNode& node = nodes[line[0]];
     node.partitions.push_back(line[1].substr(0, line[1].find('*')));

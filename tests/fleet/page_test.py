@@ -12,7 +12,8 @@ from rig import GPUVET
 PROBE = """<script>
 const shown = (list) => list.filter((element) => !element.hidden);
 const names = () => shown([...map.children]).map((tile) => tile.textContent).join(" ");
-const colours = (tile) => [...new Set(getComputedStyle(tile).backgroundImage.match(/rgb\\(.*?\\)/g))].join("");
+const colours = (tile) =>
+  [...new Set(getComputedStyle(tile).backgroundImage.match(/rgb\\(.*?\\)/g))].join("");
 const choose = (control, value) => { control.value = value; (control.onchange ?? control.oninput)(); };
 const seen = [`name: ${names()}`, `planted: ${document.querySelectorAll("img").length}`];
 for (const check of ["all checks", "a", "b"]) {

@@ -86,7 +86,7 @@ BOOST_AUTO_TEST_CASE(a_file_cut_anywhere_is_unfinished) {
 
 BOOST_AUTO_TEST_CASE(damage_is_never_a_pass) {
   const auto with = [](const std::string& line) { return start + device + line + "\n" + check + end; };
-  expect(with("{\"event\":\"chec"), Integrity::damaged, "in:3: damaged");
+  expect(with(R"({"event":"chec)"), Integrity::damaged, "in:3: damaged");
   expect(with("[1]"), Integrity::damaged, "no event");
   expect(with(std::string(100000, '[')), Integrity::damaged, "too deep");
   expect(with(std::string(65 << 20, 'x')), Integrity::damaged, "longer than 64 MiB");
