@@ -92,7 +92,7 @@ std::string bound(const Metric& metric, const std::vector<double>& values, doubl
   const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
   double squares = 0;
   for (const double value : values) squares += (value - mean) * (value - mean);
-  const double spread = deviations * std::sqrt(squares / std::max(count - 1, 1.0));
+  const double spread = deviations * std::max(std::sqrt(squares / std::max(count - 1, 1.0)), metric.noise);
   const auto [least, most] = std::ranges::minmax(values);
   if (metric.better == Better::lower) {
     const double ceiling = std::max(most * (1 + time_margin_factor * margin), mean + spread);
@@ -122,7 +122,7 @@ void Calibration::learn(const std::string& path) {
       if (!worth_a_limit(*check, metric)) continue;
       Measure& measure =
           models_[model_of_device[check->device]].levels[start.level][check->id][metric.name][metric.method];
-      measure.metric = metric;
+      if (metric.noise >= measure.metric.noise) measure.metric = metric;
       measure.values.push_back(metric.value);
     }
   });

@@ -21,7 +21,7 @@ class Calibration {
 
  private:
   struct Measure {
-    Metric metric;  // any one of them
+    Metric metric;  // the noisiest of them
     std::vector<double> values;
   };
   // By the metric's name, and then its method.

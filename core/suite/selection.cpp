@@ -14,9 +14,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view shipped_names[] = {"rtc", "limits", "interop", "simulation", "hardware"};
-// Drawing comes before the illegal address of `limits`, after which an H100 does not draw.
-constexpr std::string_view default_names[] = {"interop", "rtc", "limits", "simulation"};
+constexpr std::string_view shipped_names[] = {"rtc",        "limits",   "interop",
+                                              "simulation", "hardware", "disruptive"};
+constexpr std::string_view default_names[] = {"rtc", "limits", "interop", "simulation"};
 
 // Hidden files and folders are left out: editors and archivers put their own copies there.
 std::vector<std::string> suites_in(const fs::path& folder) {

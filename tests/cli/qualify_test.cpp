@@ -16,7 +16,8 @@ struct Lab : Program {
   // A short measurement, with more keys.
   void link(const std::string& more) const {
     write("link.toml",
-          "[[check]]\nname = 'in'\nrequired = true\nkind = 'bandwidth'\nmeasure = 'host-link'\nseconds = 0.25\n" +
+          "[[check]]\nname = 'in'\nrequired = true\nkind = 'bandwidth'\nmeasure = 'host-link'\nseconds = "
+          "0.25\n" +
               more);
   }
 
@@ -197,8 +198,8 @@ BOOST_AUTO_TEST_CASE(a_calibrated_profile_holds_a_machine) {
 }
 
 BOOST_AUTO_TEST_CASE(a_level_sets_params_and_takes_a_sites_suites) {
-  write("site/own.toml",
-        passing_check("lasting", "params.n = 1\nrequires = 'n == 90'") + passing_check("dropped", "skip = 'x'"));
+  write("site/own.toml", passing_check("lasting", "params.n = 1\nrequires = 'n == 90'") +
+                             passing_check("dropped", "skip = 'x'"));
   write("site/level.toml",
         "duration = '1m'\n[[part]]\nsuites = 'own.toml'\nexclude = 'dropped'\nrequired = true\nparams.n = "
         "'duration / 2'");
@@ -212,6 +213,14 @@ BOOST_AUTO_TEST_CASE(a_level_sets_params_and_takes_a_sites_suites) {
   BOOST_TEST(qualify("site/level.toml", {"--duration", "3m", "-f", "lasting"}).events.front().at("level") ==
              "level, in part");
   BOOST_TEST(matches(gpuvet({"calibrate", "last.jsonl"}).err, "not the results of a whole qualification"));
+}
+
+BOOST_AUTO_TEST_CASE(the_shipped_profile_fits_every_level) {
+  for (const char* level : {"quick", "standard", "burn-in"}) {
+    const Finished done = qualify(level, {"--profile", "h100", "--filter", "hardware-inventory/model"});
+    BOOST_TEST(matches(done.check("model").at("message"), "h100.toml is for \"NVIDIA H100"));
+    BOOST_TEST(done.verdict() == "fail");
+  }
 }
 
 BOOST_AUTO_TEST_CASE(mistakes_are_refused) {
