@@ -15,6 +15,9 @@ namespace {
 // to about 300 MiB, and a context more than this.
 constexpr double most_idle_bytes = 400 << 20;
 constexpr double full_power_share = 0.98;
+// A sensor lags by a sample or two, so fewer than this would describe the case before.
+constexpr size_t least_power_samples = 8;
+constexpr double seconds_between_samples = 0.1;
 // Samples before the first and after the last with this share of the peak are the check's setting up and
 // tidying.
 constexpr double loaded_share_of_peak = 0.9;
@@ -86,7 +89,7 @@ void Watch::begin_load() {
 std::vector<Metric> Watch::end_load() {
   load_start_.reset();
   std::vector<Metric> metrics;
-  if (!power_.empty()) add_power_metrics(metrics);
+  if (power_.size() >= least_power_samples) add_power_metrics(metrics);
   if (const auto found = load_.find("temperature_celsius"); found != load_.end())
     metrics.push_back({"temperature_max", found->second.max, "°C"});
   if (const auto found = load_.find("clock_mhz"); found != load_.end())
@@ -110,7 +113,9 @@ void Watch::add_power_metrics(std::vector<Metric>& metrics) const {
   metrics.push_back({"power_share", mean / limit, ""});
   const auto full = std::ranges::find_if(
       power_, [&](const PowerSample& sample) { return sample.watts >= full_power_share * limit; });
-  if (full != power_.end()) metrics.push_back({"seconds_to_full_power", full->seconds, "s"});
+  if (full != power_.end())
+    metrics.push_back(
+        {"seconds_to_full_power", full->seconds, "s", Better::neither, seconds_between_samples});
 }
 
 }  // namespace gpuvet
