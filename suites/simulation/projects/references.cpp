@@ -35,7 +35,8 @@ void rotate(double* rotated, const double* image, int width, int height, double 
     return image[(y % height + height) % height * width + (x % width + width) % width];
   };
   for (int at = 0; at < width * height; ++at) {
-    const double dx = at % width - (width - 1) / 2.0, dy = at / width - (height - 1) / 2.0;
+    const int column = at % width, line = at / width;
+    const double dx = column - (width - 1) / 2.0, dy = line - (height - 1) / 2.0;
     const double x = dx * std::cos(angle) - dy * std::sin(angle) + (width - 1) / 2.0;
     const double y = dx * std::sin(angle) + dy * std::cos(angle) + (height - 1) / 2.0;
     const int left = int(std::floor(x)), top = int(std::floor(y));
