@@ -12,7 +12,7 @@ target_link_libraries(gpuvet_device PUBLIC fmt::fmt PRIVATE Boost::headers ${CMA
 target_compile_definitions(gpuvet_device PRIVATE BOOST_DLL_USE_STD_FS)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS base/*.cpp expression/*.cpp suite/*.cpp checks/*.cpp run/*.cpp report/*.cpp
-                                           graphics/*.cpp qualify/*.cpp selftest/*.cpp fleet/*.cpp)
+                                           graphics/*.cpp qualify/*.cpp selftest/*.cpp fleet/*.cpp bundle/*.cpp)
 add_library(gpuvet_core STATIC ${sources})
 target_link_libraries(gpuvet_core PUBLIC gpuvet_device Boost::headers Threads::Threads
                       PRIVATE pugixml::pugixml tomlplusplus::tomlplusplus PkgConfig::xxhash)

@@ -10,6 +10,7 @@ int selftest_command(const Options& options);
 int compile_command(const Options& options);
 int lint_command(const Options& options);
 int list_command(const Options& options);
+int bundle_command(const Options& options);
 int devices_command(const Options& options);
 int qualify_command(const Options& options);
 int calibrate_command(const Options& options);

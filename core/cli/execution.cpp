@@ -29,6 +29,19 @@ StartEvent start_event(const Options& options, std::uint64_t seed, const std::st
           level};
 }
 
+// Keeps why the run was inconclusive.
+class DoubtKeeper : public Reporter {
+ public:
+  explicit DoubtKeeper(Doubt& doubt) : doubt_(doubt) {}
+  void add(const RunEvent& event) override {
+    if (const auto* end = std::get_if<EndEvent>(&event)) doubt_ = end->doubt;
+  }
+  void flush(std::string_view) override {}
+
+ private:
+  Doubt& doubt_;
+};
+
 }  // namespace
 
 int execute(const Options& options, const Catalogue& catalogue, Crew& crew,
@@ -41,8 +54,10 @@ int execute(const Options& options, const Catalogue& catalogue, Crew& crew,
                         .required = options.required,
                         .program = options.arguments.front(),
                         .qualification = catalogue.qualification};
+  Doubt doubt = Doubt::none;
   Report report;
   attach_outputs(report, options);
+  report.attach([&] { return std::make_unique<DoubtKeeper>(doubt); });
   report.add(start_event(options, run.seed, catalogue.level));
   for (const std::string& message : catalogue.unmatched)
     report.add(ProblemEvent{message, Doubt::nothing_ran});
@@ -59,7 +74,10 @@ int execute(const Options& options, const Catalogue& catalogue, Crew& crew,
     report.add(ProblemEvent{error.what(), Doubt::internal});
   }
   crew.stop_all();
-  return report.finish(crew.interruption());
+  const int status = report.finish(crew.interruption());
+  const bool skipped =
+      status == exit_inconclusive && doubt == Doubt::nothing_ran && catalogue.unmatched.empty();
+  return skipped ? options.skip_status.value_or(status) : status;
 }
 
 }  // namespace gpuvet

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "core/base/files.hpp"
+#include "core/base/json.hpp"
 #include "core/base/text.hpp"
 #include "core/checks/resolved_case.hpp"
 #include "core/cli/catalogue.hpp"
@@ -25,6 +26,16 @@ std::string details(const Case& test, const Settings& settings) {
   return text;
 }
 
+std::string json_line(const Case& test, const Settings& settings) {
+  return json_text({{"id", test.id},
+                    {"filter", escape_glob(test.id)},
+                    {"file", test.suite->path},
+                    {"line", test.check->place.line},
+                    {"tags", boost::json::array(settings.tags.begin(), settings.tags.end())},
+                    {"description", settings.description}}) +
+         "\n";
+}
+
 }  // namespace
 
 int list_command(const Options& options) {
@@ -34,11 +45,13 @@ int list_command(const Options& options) {
   for (const Case& test : catalogue.cases) {
     const auto applies = [&](const std::string& backend) { return !settings_on(test, backend).skip; };
     if (!options.backends.empty() && std::ranges::none_of(options.backends, applies)) continue;
-    text += test.id + "\n";
-    if (options.verbose)
-      text += details(test, settings_on(test, options.backends.empty() ? "" : options.backends.front()));
+    const auto settings = [&] {
+      return settings_on(test, options.backends.empty() ? "" : options.backends.front());
+    };
+    text += options.json ? json_line(test, settings())
+                         : test.id + "\n" + (options.verbose ? details(test, settings()) : "");
   }
-  write_all(STDOUT_FILENO, printable(text), "the list");
+  write_all(STDOUT_FILENO, options.json ? text : printable(text), "the list");
   if (!catalogue.unmatched.empty()) throw std::runtime_error(catalogue.unmatched.front());
   if (text.empty()) throw std::runtime_error("no case applies to that backend");
   return exit_pass;

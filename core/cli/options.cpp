@@ -197,6 +197,8 @@ void add_commands(CLI::App& app, Options& options) {
   CLI::App& run = command("run", run_command, "Run suites on the GPUs");
   add_selection(run, options);
   add_running(run, options);
+  add_number(run, "--skip-status", options.skip_status, 4, 125,
+             "For test runners: exit with this, not 3, where the only doubt is that a device had no pass");
 
   add_qualify(command("qualify", qualify_command,
                       "Judge the hardware: memory, wrong answers, burn, bandwidth, health"),
@@ -235,11 +237,21 @@ void add_commands(CLI::App& app, Options& options) {
   add_selection(list, options);
   add_backend(list, options, "Only the cases that apply to this backend");
   list.add_flag("-v,--verbose", options.verbose, "Also show each case's place, tags and description");
+  list.add_flag("--json", options.json, "The same as one JSON object a line, for programs");
 
   CLI::App& devices =
       command("devices", devices_command, "List devices with their facts, and what each backend lacks");
   add_backend(devices, options, "Only this backend");
   add_device(devices, options);
+
+  CLI::App& bundle =
+      command("bundle", bundle_command,
+              "Copy gpuvet and this machine's vendor compilers, for nodes that have only a driver");
+  bundle.add_option("folder", options.paths, "A new or empty folder")
+      ->type_name("DIR")
+      ->expected(1)
+      ->required();
+  add_backend(bundle, options, "Only this vendor's: cuda or hip (default: all that are installed)");
 }
 
 }  // namespace

@@ -51,6 +51,8 @@ struct Options {
   std::optional<std::uint64_t> seed;
   std::optional<unsigned> jobs;
   bool no_cache = false;
+  std::optional<int> skip_status;
+  bool json = false;
   std::map<std::string, std::string> outputs;  // paths, by option: "--results"
   std::string colour = "auto";
   bool quiet = false;

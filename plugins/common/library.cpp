@@ -11,6 +11,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "plugins/common/bundled.hpp"
 #include "plugins/common/text.hpp"
 #include "plugins/support/boundary.hpp"
 
@@ -104,6 +105,10 @@ std::string to_string(Version version) { return fmt::format("{}.{}", version.maj
 
 std::vector<Installed> find_libraries(const Search& search) {
   const std::string wanted = fmt::format("{}, version {} to {}", search.stem, search.oldest, search.newest);
+  // Even before the variable, which a job inherits from a login node that has the toolkit.
+  Paths bundled;
+  add_children(bundled, bundled_folder(), "");
+  if (std::vector<Installed> found = look_in(search, bundled, {}); !found.empty()) return found;
   if (const std::string_view named = environment(search.variable.c_str()); !named.empty()) {
     std::vector<Installed> found = look_in(search, {fs::absolute(named)}, {});
     if (!found.empty()) return found;
@@ -176,8 +181,9 @@ std::string stamp(const fs::path& file) {
                      status.st_mtim.tv_nsec);
 }
 
-Library::Library(fs::path file)
-    : file_(std::move(file)), handle_(dlopen(file_.c_str(), RTLD_LAZY | RTLD_LOCAL)) {
+Library::Library(fs::path file) : file_(std::move(file)) {
+  for (const fs::path& need : bundled_needs(file_)) const Library loaded(need);
+  handle_ = dlopen(file_.c_str(), RTLD_LAZY | RTLD_LOCAL);
   if (handle_ == nullptr) {
     throw Failure(GPUVET_NOT_INSTALLED, fmt::format("{} does not load: {}", file_.string(), dlerror()));
   }

@@ -90,6 +90,7 @@ struct Nvrtc {
     put(facts, "compiler_identity",
         stamp(toolkit().file) + stamp(builtins_file(version)) + stamp(plugin_file()));
     put(facts, "compiler_headers", fmt::to_string(fmt::join(header_folders(), "\n")));
+    put(facts, "compiler_bundle", bundle_contents());
   }
 
   static Unit prepare(const GpuvetProgram& program) {

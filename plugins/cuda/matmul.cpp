@@ -17,20 +17,8 @@ constexpr LtDialect dialect{.method = "cublaslt",
                             .transpose_left = 3,
                             .transposed = 1};
 
-// The toolkit's major version is one that the driver serves.
-Library load_library() {
-  return Library(find_libraries({.stem = "libcublasLt.so",
-                                 .oldest = 12,
-                                 .newest = toolkit().major,
-                                 .variable = "CUDA_PATH",
-                                 .roots = installation_roots({"/usr/local/cuda", "/opt/cuda"}),
-                                 .folders = loader_folders("libcublasLt.so")})
-                     .front()
-                     .file);
-}
-
 Product prepare(const GpuvetProductShape& shape) {
-  static const Library library = load_library();
+  static const Library library(find_cublaslt().file);
   return prepare_lt_product(library, dialect, shape);
 }
 

@@ -58,6 +58,16 @@ const Installed& toolkit() {
   return chosen;
 }
 
+Installed find_cublaslt() {
+  return find_libraries({.stem = "libcublasLt.so",
+                         .oldest = 12,
+                         .newest = toolkit().major,
+                         .variable = "CUDA_PATH",
+                         .roots = installation_roots({"/usr/local/cuda", "/opt/cuda"}),
+                         .folders = loader_folders("libcublasLt.so")})
+      .front();
+}
+
 std::string uuid_text(std::span<const char, 16> bytes) {
   std::string text = "GPU";
   for (size_t index = 0; index < bytes.size(); ++index) {

@@ -17,6 +17,12 @@ const Library& driver_library();
 // The NVRTC in use. Throws GPUVET_NOT_INSTALLED.
 const Installed& toolkit();
 
+// The newest of a major version that the driver serves. Throws GPUVET_NOT_INSTALLED.
+Installed find_cublaslt();
+
+// The fact "compiler_bundle".
+std::string bundle_contents();
+
 // From the number that cuDriverGetVersion gives.
 constexpr Version decode_version(int number) { return {number / 1000, number % 1000 / 10}; }
 

@@ -15,8 +15,8 @@ target_compile_definitions(gpuvet_rocm_headers INTERFACE __HIP_PLATFORM_AMD__)
 add_library(gpuvet_amdgpu STATIC amdgpu.cpp gpu_metrics.cpp)
 target_link_libraries(gpuvet_amdgpu PUBLIC fmt::fmt)
 
-gpuvet_add_plugin(hip amd.cpp code_object.cpp comgr.cpp compiler.cpp interop.cpp matmul.cpp plugin.cpp rocm.cpp runtime.cpp telemetry.cpp
-                  textures.cpp)
+gpuvet_add_plugin(hip amd.cpp bundle.cpp code_object.cpp comgr.cpp compiler.cpp interop.cpp matmul.cpp plugin.cpp rocm.cpp
+                  runtime.cpp telemetry.cpp textures.cpp)
 target_link_libraries(gpuvet-hip PRIVATE gpuvet_amdgpu gpuvet_gpu_common gpuvet_rocm_headers)
 
 if(BUILD_TESTING AND TARGET gpuvet_nvrtc)

@@ -142,6 +142,7 @@ struct Hiprtc {
     put(facts, "compiler_path", rocm().hiprtc.string());
     put(facts, "compiler_identity", identity);
     put(facts, "compiler_headers", header_folder());
+    put(facts, "compiler_bundle", bundle_contents(header_folder()));
   }
 
   static Unit prepare(const GpuvetProgram& program) {

@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "plugins/common/bundled.hpp"
 #include "plugins/support/boundary.hpp"
 
 namespace gpuvet::plugin::hip {
@@ -44,6 +45,11 @@ Library load_comgr() {
   }
   // Version 3 keeps a cache of compiled code, and this is its only switch. It is read once in a process.
   setenv("AMD_COMGR_CACHE", "0", 1);
+  // comgr puts the headers of the installation that these name, or of one that it detects, before ours.
+  if (is_bundled(*rocm().comgr)) {
+    for (const char* variable : {"ROCM_PATH", "HIP_PATH"})
+      setenv(variable, rocm().runtime.folder().parent_path().c_str(), 1);
+  }
   return Library(*rocm().comgr);
 }
 

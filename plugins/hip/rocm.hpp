@@ -24,4 +24,7 @@ constexpr Version decode_version(int number) { return {number / 10'000'000, numb
 
 Version rocm_version();
 
+// The fact "compiler_bundle". `headers` may be empty.
+std::string bundle_contents(const std::filesystem::path& headers);
+
 }  // namespace gpuvet::plugin::hip

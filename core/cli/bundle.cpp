@@ -1,0 +1,106 @@
+// gpuvet bundle
+#include "core/bundle/bundle.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "core/base/text.hpp"
+#include "core/cli/choice.hpp"
+#include "core/cli/commands.hpp"
+#include "core/device/facts.hpp"
+#include "core/report/console.hpp"
+
+namespace gpuvet {
+namespace {
+
+using bundle::Share;
+
+constexpr std::string_view licence_notice =
+    "The vendors' files are not part of gpuvet. Each vendor's own licence governs them, and says where they "
+    "may\n"
+    "be copied and to whom they may be given. Read it before this folder leaves your own machines.\n";
+
+std::string megabytes(std::uint64_t bytes) {
+  return fmt::format("{:.1f} MB", static_cast<double>(bytes) / 1e6);
+}
+
+std::string describe(const Share& share, bool in_full) {
+  std::string text = fmt::format("{}: {} in {}\n", share.title, megabytes(share.bytes()),
+                                 counted(share.files.size(), "file"));
+  for (const bundle::Item& item : share.items) {
+    if (in_full) text += fmt::format("  {:>10}  {}\n", megabytes(item.bytes), item.from.string());
+  }
+  for (const std::string& name : share.absent)
+    text += fmt::format("  not on this machine, so not copied: {}\n", name);
+  if (!share.left_to_the_driver.empty())
+    text += fmt::format("  left to the node's driver: {}\n", fmt::join(share.left_to_the_driver, ", "));
+  return text;
+}
+
+// Why a backend gives the bundle nothing, if it does not.
+std::string lack_of(const Backend& backend) {
+  if (backend.no_compiler) return backend.no_compiler->message;
+  return backend.compiler.contains("compiler_bundle") ? "" : "it names no files to copy";
+}
+
+// The crew keeps these blocked, and takes them only while it waits.
+bool signal_is_pending() {
+  sigset_t pending;
+  sigpending(&pending);
+  return sigismember(&pending, SIGINT) == 1 || sigismember(&pending, SIGTERM) == 1 ||
+         sigismember(&pending, SIGHUP) == 1;
+}
+
+}  // namespace
+
+int bundle_command(const Options& options) {
+  const std::string& folder = options.paths.front();
+  bundle::require_free(folder);
+  Crew crew;
+  Plugins plugins = greet_plugins(crew);
+  const std::vector<std::string> named = named_backends(options, plugins);
+  std::vector<std::string> plugin_files;
+  plugin_files.reserve(plugins.backends.size());
+  for (const Backend& backend : plugins.backends) plugin_files.push_back(backend.file);
+  keep_backends(plugins, [&](const Backend& backend) {
+    return named.empty() ? !backend.manifest.only_when_named
+                         : std::ranges::count(named, backend.manifest.name) != 0;
+  });
+  survey(crew, plugins.backends, Survey::compilers);
+  if (crew.interruption() != 0) return exit_signal_base + crew.interruption();
+
+  std::vector<Share> shares{bundle::own_share(plugin_files)};
+  std::vector<std::string> lacks = missing_backends(named, plugins);
+  std::string text = describe(shares.front(), false);
+  std::uint64_t bytes = shares.front().bytes();
+  for (const Backend& backend : plugins.backends) {
+    const std::string& name = backend.manifest.name;
+    if (const std::string lack = lack_of(backend); !lack.empty()) {
+      lacks.push_back(fmt::format("{}: {}", name, lack));
+      continue;
+    }
+    shares.push_back(bundle::vendor_share(name, fmt::format("{}, {}", name, device_title(backend.compiler)),
+                                          backend.compiler.at("compiler_bundle")));
+    text += describe(shares.back(), true);
+    bytes += shares.back().bytes();
+  }
+  if (named.empty()) lacks.insert(lacks.end(), plugins.problems.begin(), plugins.problems.end());
+  if (shares.size() == 1 || (!named.empty() && !lacks.empty()))
+    throw std::runtime_error(
+        fmt::format("there is no vendor's compiler to bundle\n  {}", fmt::join(lacks, "\n  ")));
+  for (const std::string& lack : lacks) text += fmt::format("left out: {}\n", lack);
+  text = printable(fmt::format("{}\n{}", text, licence_notice));
+
+  if (!bundle::write(folder, shares, text, signal_is_pending)) {
+    crew.wait_until([] { return false; });
+    return exit_signal_base + crew.interruption();
+  }
+  text += printable(fmt::format("\nWrote {} to {}. Copy the folder to a node, and run bin/gpuvet from it.\n",
+                                megabytes(bytes), folder));
+  write_all(STDOUT_FILENO, text, "the list");
+  return exit_pass;
+}
+
+}  // namespace gpuvet
