@@ -8,13 +8,21 @@ endif()
 
 set(licences "${CMAKE_INSTALL_PREFIX}/share/doc/gpuvet/licences")
 file(GLOB carried "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/lib/gpuvet/runtime/*")
-list(TRANSFORM carried REPLACE ".*/" "*/lib/*/") # Debian 12 lists zlib under /lib
+# dpkg knows some by their place in /lib, and others in /usr/lib.
+list(TRANSFORM carried REPLACE ".*/" "*/lib/*-linux-gnu/")
 # One header of each library that is compiled in.
 set(compiled_in boost/version.hpp CLI/CLI.hpp fmt/core.h pugixml.hpp toml++/toml.h xxhash.h)
 list(TRANSFORM compiled_in PREPEND /usr/include/)
 
+# One query, since each reads the list of every package's files.
+execute_process(COMMAND "${dpkg_query}" --search ${carried} ${compiled_in} OUTPUT_VARIABLE owners ERROR_QUIET)
+string(REPLACE "\n" ";" owners "${owners}")
+
 foreach(file IN LISTS carried compiled_in)
-  execute_process(COMMAND "${dpkg_query}" --search "${file}" OUTPUT_VARIABLE owner ERROR_QUIET)
+  get_filename_component(name "${file}" NAME)
+  string(REGEX REPLACE "[.+]" "[\\0]" name "${name}")
+  set(owner ${owners})
+  list(FILTER owner INCLUDE REGEX "/${name}$")
   string(REGEX MATCH "^[^:, ]+" package "${owner}")
   set(copyright "/usr/share/doc/${package}/copyright")
   if(NOT package OR NOT EXISTS "${copyright}")
