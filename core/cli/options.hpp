@@ -39,7 +39,8 @@ struct FleetOptions {
 struct Options {
   int (*command)(const Options&) = nullptr;
   std::string command_name;
-  std::vector<std::string> arguments;  // all of them, the program's name first
+  std::vector<std::string> arguments;                     // all of them, the program's name first
+  std::map<std::string, std::vector<std::string>> given;  // what the command line had, by option: "--jobs"
 
   std::vector<std::string> paths;
   std::vector<std::string> filters;
