@@ -1,7 +1,6 @@
 # `cmake --install build --prefix X` makes a folder that works wherever it is copied, on a machine that has only
 # the vendor's driver and runtime compiler. gpuvet_add_plugin installs the plugins.
-# The program in the build tree has the same path, since `gpuvet bundle` may copy that one.
-set_target_properties(gpuvet PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/gpuvet/runtime" BUILD_WITH_INSTALL_RPATH ON)
+set_target_properties(gpuvet PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/gpuvet/runtime")
 # That path serves only the libraries that the program names itself, so it must also name GMP, which MPFR needs.
 target_link_options(gpuvet PRIVATE LINKER:--no-as-needed)
 install(TARGETS gpuvet RUNTIME_DEPENDENCY_SET needed RUNTIME DESTINATION bin)

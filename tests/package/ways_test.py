@@ -44,7 +44,7 @@ class Way(unittest.TestCase):
         found = dict(re.findall(r"\t(\S+) => (.*) \(", run("ldd", root / "bin/gpuvet")))
         outside = [name for name, path in found.items() if not Path(path).is_relative_to(root)]
         self.assertEqual([name for name in outside if not SYSTEM.fullmatch(name)], [])
-        licences = " ".join(path.name for path in (root / "share/doc/gpuvet/licences").iterdir())
+        licences = " ".join(path.name for path in (root / "share/doc/gpuvet/licences").rglob("*"))
         for library in (
             "zlib",
             "png",
