@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/base/text.hpp"
+#include "core/checks/common_keys.hpp"
 #include "core/checks/portable/portable.hpp"
 
 namespace gpuvet {
@@ -66,10 +67,7 @@ std::vector<std::string> artefact_misses(const CompileExpectation& expected, con
 }  // namespace
 
 CompileExpectation read_compile_expectation(const Reader& reader, const Node* table, Program& program) {
-  if (!reader.table(table, {"ok", "log", "not_log", "code", "not_code", "metadata", "not_metadata", "lowered",
-                            "same_image"})) {
-    return {};
-  }
+  if (!reader.table(table, compile_keys)) return {};
   CompileExpectation expected{.ok = reader.boolean(table->find("ok")),
                               .log = read_patterns(reader, *table, "log"),
                               .code = read_patterns(reader, *table, "code"),

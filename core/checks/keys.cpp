@@ -6,13 +6,15 @@
 
 namespace gpuvet {
 
-void refuse_unused(Keys keys, const Kind& kind, std::string_view behaviour, const Names& taken) {
+std::optional<size_t> required_choice(Keys keys, const Section& section, std::string_view key) {
+  return keys.reader.choice(keys.reader.required(keys.table, key), section.choices(key), key);
+}
+
+void refuse_unused(Keys keys, const Section& section, std::string_view behaviour) {
   for (const Entry& entry : keys.table.entries()) {
-    const auto is_among = [&](const Names& names) { return std::ranges::count(names, entry.key) != 0; };
-    const bool is_ours = is_among(kind.setup_keys) || is_among(kind.expectation_keys);
-    if (!is_ours || entry.key == "behaviour" || is_among(taken)) continue;
+    if (const Key* key = section.find(entry.key); key == nullptr || key->is_for(behaviour)) continue;
     keys.reader.mistake(entry.place, fmt::format(R"("{}" has no effect on {}, which takes {})", entry.key,
-                                                 behaviour, fmt::join(taken, ", ")));
+                                                 behaviour, fmt::join(section.taken_by(behaviour), ", ")));
   }
 }
 

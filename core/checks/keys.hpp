@@ -1,28 +1,24 @@
-// Reading the keys of a kind whose checks each choose one `behaviour`.
+// Reading the keys of a kind whose checks each choose one thing to do, such as a `behaviour`.
 #pragma once
 
 #include <fmt/core.h>
 
+#include "core/checks/common_keys.hpp"
 #include "core/checks/kind.hpp"
 
 namespace gpuvet {
 
-// The one that is named, or null after a mistake.
-template <class Behaviour>
-const Behaviour* read_behaviour(Keys keys, const std::vector<Behaviour>& all) {
-  Names names;
-  for (const Behaviour& behaviour : all) names.push_back(behaviour.name);
-  const auto chosen = keys.reader.choice(keys.reader.required(keys.table, "behaviour"), names, "behaviour");
-  return chosen ? &all[*chosen] : nullptr;
-}
+// The position among its choices of the value of a key that must be there. Nothing after a mistake.
+std::optional<size_t> required_choice(Keys keys, const Section& section, std::string_view key);
 
 // Notes each of the kind's keys that is written, and that the behaviour does not take.
-void refuse_unused(Keys keys, const Kind& kind, std::string_view behaviour, const Names& taken);
+void refuse_unused(Keys keys, const Section& section, std::string_view behaviour);
 
 // Each of these leaves the default where the key is absent.
 
 template <class Choice>
-void read_choice(Keys keys, std::string_view key, const Names& names, Choice& value) {
+void read_choice(Keys keys, const Section& section, std::string_view key, Choice& value) {
+  const Names names = section.choices(key);
   if (const auto chosen = keys.reader.choice(keys.table.find(key), names, fmt::format("value of {}", key)))
     value = static_cast<Choice>(*chosen);
 }

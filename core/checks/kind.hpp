@@ -83,8 +83,7 @@ enum class Subject : std::uint8_t {
 
 struct Kind {
   std::string_view name;
-  Names setup_keys;
-  Names expectation_keys;  // a control cannot change these
+  const Section* keys;  // with those of any check among its parts
   std::vector<Replacement> replacements;
   // Expectations are read from `stated`: for a control that is the check itself, with the check's own params.
   // Also called with no device, to find mistakes; what it then returns is only planned, never run.

@@ -5,12 +5,13 @@
 #include <cmath>
 
 #include "core/base/text.hpp"
+#include "core/checks/common_keys.hpp"
 
 namespace gpuvet {
 namespace {
 
 std::optional<LimitRule> read_rule(const Reader& reader, const std::string& metric, const Node& table) {
-  if (!reader.table(&table, {"min", "max", "when", "method", "source", "advice", "optional"})) return {};
+  if (!reader.table(&table, limit_keys)) return {};
   if (!table.find("min") && !table.find("max")) reader.missing(table, R"(give "min", "max" or both)");
   // A false condition spares the bounds, which may name a fact that this device lacks.
   const Facts* facts = reader.scope().facts;
@@ -27,7 +28,8 @@ std::optional<LimitRule> read_rule(const Reader& reader, const std::string& metr
   }
   if (rule.limit.min > rule.limit.max) reader.mistake(table.place, R"("min" is above "max")");
   rule.limit.source = reader.text(table.find("source")).value_or("");
-  if (rule.limit.source.empty()) rule.limit.source = fmt::format("{}:{}", reader.file(), table.place.line);
+  if (rule.limit.source.empty())
+    rule.limit.source = fmt::format("{}:{}", reader.file(table.place), table.place.line);
   return rule;
 }
 

@@ -7,6 +7,7 @@
 
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
+#include "core/checks/common_keys.hpp"
 #include "core/checks/outcome.hpp"
 #include "core/checks/portable/portable.hpp"
 #include "core/suite/suite.hpp"
@@ -20,7 +21,9 @@ std::string inline_text(const Reader& reader, const Node* node) {
   const std::optional<std::string> text = reader.text(node);
   if (!text) return {};
   const Text& written = *node->as<Text>();
-  std::string marked = line_directive(written.first_line, reader.file());
+  const std::string& file = reader.file(node->place);
+  // The spaces make a compiler's columns those of the file.
+  std::string marked = line_directive(written.first_line, file) + std::string(written.first_column - 1, ' ');
   // A directive would change a raw string, and a param of several lines leaves the lines unknown.
   const bool can_mark = text->find("R\"") == std::string::npos &&
                         std::ranges::count(*text, '\n') == std::ssize(written.later_lines);
@@ -31,7 +34,7 @@ std::string inline_text(const Reader& reader, const Node* node) {
     std::getline(lines, line);
     marked += line;
     marked += '\n';
-    if (!line.ends_with('\\')) marked += line_directive(next, reader.file());
+    if (!line.ends_with('\\')) marked += line_directive(next, file);
   }
   std::getline(lines, line);
   return marked + line + "\n";
@@ -55,7 +58,7 @@ NamedValues read_headers(const Reader& reader, const Node* table) {
 
 // A whole number that may depend on the device, with a stand-in for when there is none.
 std::string read_computed(const Reader& reader, const Node& table) {
-  if (!reader.table(&table, {"value", "without_device"})) return {};
+  if (!reader.table(&table, computed_macro_keys)) return {};
   const Node* value = reader.required(table, "value");
   const Node* stand_in = table.find("without_device");
   const auto is_unknown = [&](const Node* node) {
@@ -88,9 +91,9 @@ std::string read_defines(const Reader& reader, const Node* table) {
       const std::string text = value.as<Table>()  ? read_computed(reader, value)
                                : value.as<Text>() ? reader.text(&value).value_or("")
                                                   : spelling(value);
-      directives +=
-          fmt::format("#undef {}\n{}#define {} {}\n", name, line_directive(define.place.line, reader.file()),
-                      define.key, boost::replace_all_copy(text, "\n", " \\\n"));
+      directives += fmt::format("#undef {}\n{}#define {} {}\n", name,
+                                line_directive(define.place.line, reader.file(define.place)), define.key,
+                                boost::replace_all_copy(text, "\n", " \\\n"));
     }
   }
   return directives;
@@ -106,17 +109,23 @@ std::string read_source(const std::string& path) {
   throw SuiteError(fmt::format("{} holds a zero byte; if it is UTF-16, save it as UTF-8", path));
 }
 
-// Adds a table's keys to `unit`, which for a linked unit already holds what the check gives every unit.
-void read_unit(const Reader& reader, const Node& table, const std::string& shared_defines, Source& unit) {
+// Adds a table's keys to `unit`, which for a linked unit already holds what the check gives every unit, and
+// then the unit to the program.
+void read_unit(const Reader& reader, const Node& table, const std::string& shared_defines, Source unit,
+               Program& program) {
+  static const Names sources = source_keys.names("source");
   unit.path = reader.file();
   unit.text = shared_defines + read_defines(reader, table.find("defines"));
-  if (const Entry* source = reader.one_of(table, {"source", "source_file"}); source == nullptr) {
+  if (const Entry* source = reader.one_of(table, sources); source == nullptr) {
     reader.missing(table, R"(the key "source" or "source_file" is missing)");
   } else if (source->key == "source") {
+    unit.path = reader.file(source->place);
     unit.text += inline_text(reader, source->value.get());
   } else {
     unit.path = reader.path(source->value.get(), fs::file_type::regular).value_or("");
-    if (unit.path == reader.file()) reader.mistake(source->value->place, "this is the suite file itself");
+    program.unread.push_back(program.units.size());
+    if (unit.path == reader.file(source->place))
+      reader.mistake(source->value->place, "this is the suite file itself");
     unit.text += line_directive(1, unit.path);
     try {
       if (!unit.path.empty() && reader.scope().facts->values.empty())
@@ -130,11 +139,7 @@ void read_unit(const Reader& reader, const Node& table, const std::string& share
     unit.include_dirs.push_back(reader.path(folder, fs::file_type::directory).value_or(""));
   }
   std::ranges::move(reader.texts(table.find("options")), std::back_inserter(unit.options));
-}
-
-const Names& unit_keys() {
-  static const Names keys = {"source", "source_file", "headers", "include_dirs", "defines", "options"};
-  return keys;
+  program.units.push_back(std::move(unit));
 }
 
 }  // namespace
@@ -148,25 +153,18 @@ std::string line_directive(std::uint32_t line, const std::string& path) {
   return fmt::format("#line {} \"{}\"\n", line, escaped);
 }
 
-const Names& program_keys() {
-  static const Names keys = [] {
-    Names all = unit_keys();
-    all.insert(all.end(), {"link", "target", "earlier_builds", "requires_headers", "usual_includes"});
-    return all;
-  }();
-  return keys;
+std::string options_folder(const Reader& reader, const Node& check) {
+  const Node* options = check.find("options");
+  return fs::path(reader.file(options != nullptr ? options->place : Place())).parent_path();
 }
 
 Program read_program(const Reader& reader, const Node& check) {
   Program program{.target = reader.text(check.find("target")).value_or(""),
-                  .folder = fs::path(reader.file()).parent_path().string(),
-                  .units = {Source{}}};
-  read_unit(reader, check, {}, program.units.front());
+                  .folder = options_folder(reader, check)};
+  read_unit(reader, check, {}, {}, program);
   for (const Node* linked : reader.one_or_more(check.find("link"))) {
-    if (!reader.table(linked, unit_keys())) continue;
-    Source unit = program.units.front();
-    read_unit(reader, *linked, read_defines(reader, check.find("defines")), unit);
-    program.units.push_back(std::move(unit));
+    if (!reader.table(linked, source_keys)) continue;
+    read_unit(reader, *linked, read_defines(reader, check.find("defines")), program.units.front(), program);
   }
   if (reader.boolean(check.find("usual_includes")) == true) {
     const NamedValues& facts = reader.scope().facts->values;
@@ -211,9 +209,9 @@ std::optional<std::string> missing_header(const Program& program, const NamedVal
   return std::nullopt;
 }
 
-void load_sources(Program& program, const std::string& suite_file) {
-  for (Source& unit : program.units) {
-    if (unit.path == suite_file) continue;
+void load_sources(Program& program) {
+  for (const size_t index : std::exchange(program.unread, {})) {
+    Source& unit = program.units[index];
     const std::string text = read_source(unit.path);
     unit.text.append(text, text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
   }

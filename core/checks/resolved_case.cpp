@@ -1,27 +1,18 @@
 #include "core/checks/resolved_case.hpp"
 
 #include <fmt/core.h>
+#include "core/checks/common_keys.hpp"
 
 namespace gpuvet {
 namespace {
 
-Names joined(std::initializer_list<const Names*> lists) {
-  Names all;
-  for (const Names* list : lists) all.insert(all.end(), list->begin(), list->end());
-  return all;
-}
-
-// The shared keys, by which overlays may change them.
-const Names check_only_keys = {"name", "kind", "tags", "backends", "on"};
-const Names backend_keys = {"description", "requires", "required", "skip",  "xfail",
-                            "matrix",      "cache",    "control",  "limits"};
-const Names control_keys = {"params", "timeout", "compile_timeout"};
-
-void refuse_keys(const Reader& reader, const Node& table, const Names& keys, std::string_view overlay_name) {
+void refuse_keys(const Reader& reader, const Node& table, const Section& known, bool of_control,
+                 std::string_view overlay_name) {
   for (const Entry& entry : table.entries()) {
-    if (std::ranges::count(keys, entry.key) != 0) {
+    const Key* key = known.find(entry.key);
+    if (key == nullptr) continue;
+    if (key->is_in("fixed") || (of_control && (key->is_in("setting") || key->is_in("expectation"))))
       reader.mistake(entry.place, fmt::format("{} cannot change \"{}\"", overlay_name, entry.key));
-    }
   }
 }
 
@@ -33,8 +24,7 @@ void check_constants(const Reader& reader, const Node& tree) {
                      "a param is a number, a string or a boolean; a list of values goes in matrix");
     }
   }
-  const Reader without_params({.matrix_values = reader.scope().matrix_values}, reader.file(),
-                              reader.mistakes());
+  const Reader without_params = reader.with({.matrix_values = reader.scope().matrix_values});
   if (const Node* values = reader.scope().matrix_values) {
     for (const Entry& axis : values->entries()) without_params.check_new_name(axis, "matrix value");
   }
@@ -44,10 +34,8 @@ const Kind* find_kind(const Case& test, Mistakes& mistakes) {
   const Node* name = test.check->find("kind");
   if (name == nullptr && test.suite->defaults) name = test.suite->defaults->find("kind");
   if (name == nullptr) return &kinds().front();
-  Names names;
-  for (const Kind& kind : kinds()) names.push_back(kind.name);
-  const Reader reader({test.check->find("params"), test.matrix_values.get()}, test.suite->file, mistakes);
-  const std::optional<size_t> chosen = reader.choice(name, names, "kind");
+  const Reader reader({test.check->find("params"), test.matrix_values.get()}, test.suite->files, mistakes);
+  const std::optional<size_t> chosen = reader.choice(name, any_check_keys.choices("kind"), "kind");
   return chosen ? &kinds()[*chosen] : nullptr;
 }
 
@@ -62,7 +50,9 @@ Subject subject_of(const Case& test) {
 ResolvedCase::ResolvedCase(const Case& test, std::string_view backend, const Facts& facts, Mistakes& mistakes)
     : test_(test), facts_(facts), mistakes_(mistakes), kind_(find_kind(test, mistakes)), tree_(test.check) {
   if (kind_ == nullptr) return;
-  const NodePtr merged = overlay(test.suite->defaults, test.check, kind_->replacements);
+  NodePtr merged;
+  for (const NodePtr& layer : test.suite->layers) merged = overlay(merged, layer, kind_->replacements);
+  merged = overlay(merged, test.check, kind_->replacements);
   tree_ = for_backend(merged, backend, kind_->replacements);
   check_keys(*merged);
   settings_ = read_settings(reader_for(*tree_), *tree_, backend);
@@ -70,22 +60,20 @@ ResolvedCase::ResolvedCase(const Case& test, std::string_view backend, const Fac
 }
 
 Reader ResolvedCase::reader_for(const Node& tree) const {
-  return {{tree.find("params"), test_.matrix_values.get(), &facts_}, test_.suite->file, mistakes_};
+  return {{tree.find("params"), test_.matrix_values.get(), &facts_}, test_.suite->files, mistakes_};
 }
 
 void ResolvedCase::check_keys(const Node& merged) const {
   const Reader reader = reader_for(*tree_);
-  const Names all =
-      joined({&check_only_keys, &backend_keys, &control_keys, &kind_->setup_keys, &kind_->expectation_keys});
+  const Section& all = *kind_->keys;
   reader.table(tree_.get(), all);
   reader.required(*tree_, "name");
   for (const Entry& backend : reader.entries(merged.find("on"))) {
     if (reader.table(backend.value.get(), all))
-      refuse_keys(reader, *backend.value, check_only_keys, "on." + backend.key);
+      refuse_keys(reader, *backend.value, all, false, "on." + backend.key);
   }
   if (const Node* control = tree_->find("control"); reader.table(control, all)) {
-    refuse_keys(reader, *control, joined({&check_only_keys, &backend_keys, &kind_->expectation_keys}),
-                "a control");
+    refuse_keys(reader, *control, all, true, "a control");
     if (control->entries().empty()) reader.mistake(control->place, "the control changes nothing");
   }
 }

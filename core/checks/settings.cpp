@@ -1,6 +1,7 @@
 #include "core/checks/settings.hpp"
 
 #include <fmt/format.h>
+#include "core/checks/common_keys.hpp"
 
 namespace gpuvet {
 namespace {
@@ -18,15 +19,12 @@ std::optional<std::string> read_reason(const Reader& reader, const Node* node) {
 }
 
 std::optional<KnownFailure> read_xfail(const Reader& reader, const Node* table) {
-  if (!reader.table(table, {"reason", "when", "cause"})) return std::nullopt;
-  constexpr Cause causes[] = {Cause::expectation, Cause::compile, Cause::refused, Cause::overrun,
-                              Cause::fault,       Cause::crash,   Cause::timeout};
-  Names names;
-  for (const Cause cause : causes) names.push_back(name_of(cause));
+  if (!reader.table(table, xfail_keys)) return std::nullopt;
+  const size_t cause = reader.choice(table->find("cause"), xfail_keys.choices("cause"), "cause").value_or(0);
   const Node* when = table->find("when");
   const std::optional<bool> applies = when ? reader.condition(when) : true;
   KnownFailure known{.reason = read_reason(reader, reader.required(*table, "reason")).value_or(""),
-                     .cause = causes[reader.choice(table->find("cause"), names, "cause").value_or(0)],
+                     .cause = known_failure_causes[cause],
                      .certain = applies.has_value()};
   return applies == false ? std::nullopt : std::optional(std::move(known));
 }

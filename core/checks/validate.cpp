@@ -54,7 +54,7 @@ const Names& standard_backends() {
 Settings validate(const Case& test, const Names& backends, Mistakes& mistakes) {
   const NodePtr merged = overlay(test.suite->defaults, test.check);
   Mistakes in_backends;
-  const Reader reader({merged->find("params"), test.matrix_values.get()}, test.suite->file, in_backends);
+  const Reader reader({merged->find("params"), test.matrix_values.get()}, test.suite->files, in_backends);
   const Facts none;
   std::optional<Settings> first;
   for (const std::string& backend : backends_to_check(reader, *merged, backends)) {

@@ -90,7 +90,9 @@ class Loader {
     Selection own(part.filters, part.tags, false);
     for (const std::string& file : find_suite_files(part.suites)) {
       Mistakes mistakes;
-      std::vector<Case> cases = load_suite(file, mistakes);
+      SuiteFile suite = load_suite(file, mistakes);
+      std::vector<Case>& cases = suite.cases;
+      note_definitions(file, suite, std::ranges::count(part.suites, file) != 0);
       const bool fresh = claim(file, cases, mistakes);
       for (Case& loaded : cases) {
         Case test = with_part(std::move(loaded), part);
@@ -102,12 +104,13 @@ class Loader {
         required_.admits([&](const std::string& glob) { return glob_selects(glob, test.id); });
         catalogue_.cases.push_back(std::move(test));
       }
-      mistake_count_ += print_mistakes(mistakes, file);
+      mistake_count_ += print_mistakes(mistakes, file, suite.files);
     }
     own.add_unmatched(catalogue_.unmatched);
   }
 
   Catalogue finish() {
+    account_for_definitions();
     if (mistake_count_ != 0)
       throw UsageError(counted(mistake_count_, "mistake") + " in the suites; nothing ran");
     selection_.add_unmatched(catalogue_.unmatched);
@@ -118,6 +121,25 @@ class Loader {
   }
 
  private:
+  void note_definitions(const std::string& file, const SuiteFile& suite, bool named) {
+    if (suite.only_definitions) definitions_.try_emplace(suite.files.front(), file, named);
+    for (size_t at = 1; at < suite.files.size(); ++at) {
+      if (included_.insert(suite.files[at]).second) catalogue_.files.push_back(suite.files[at]);
+    }
+  }
+
+  // One that nothing includes may be a suite that has lost its checks.
+  void account_for_definitions() {
+    for (const auto& [file, found] : definitions_) {
+      const auto& [path, named] = found;
+      if (included_.contains(file) && !suites_.empty()) continue;
+      const bool wrong = named || suites_.empty();
+      mistake_count_ += wrong ? 1 : 0;
+      fmt::print(stderr, "{}: {}: the file has no [[check]], and no suite here includes it\n",
+                 printable(path), wrong ? "error" : "note");
+    }
+  }
+
   // Returns whether the suite is new.
   bool claim(const std::string& file, const std::vector<Case>& cases, Mistakes& mistakes) {
     if (cases.empty()) return false;
@@ -136,6 +158,9 @@ class Loader {
   Selection selection_;
   Criterion required_;
   std::map<std::string, std::shared_ptr<const Suite>> suites_;
+  std::map<std::string, std::pair<std::string, bool>>
+      definitions_;  // by absolute path: as found, and if named
+  std::set<std::string> included_;
   std::set<std::string> chosen_;
   size_t mistake_count_ = 0;
   Catalogue catalogue_;

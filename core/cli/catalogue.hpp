@@ -11,7 +11,7 @@
 namespace gpuvet {
 
 struct Catalogue {
-  std::vector<std::string> files;
+  std::vector<std::string> files;  // the suites, and all that they include
   std::vector<Case> cases;
   std::vector<std::string> unmatched;  // a message for each --filter, --tag or --require that matches no case
   // The rest are for a level.

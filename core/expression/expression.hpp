@@ -17,6 +17,8 @@ namespace gpuvet {
 class ExpressionError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+
+  std::optional<size_t> offset;  // the byte to blame, in the text that was given
 };
 
 // What a name stands for.

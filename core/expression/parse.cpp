@@ -51,6 +51,7 @@ struct Operand {
   std::uint32_t term = 0;
   std::string text;
   std::span<const std::string_view> usual_values;
+  const char* start = nullptr;
 };
 
 bool compares(Expression::Operator op) { return op >= less; }
@@ -72,13 +73,16 @@ void check_spelling(const Operand& fact, const Operand& value) {
 class Parser {
  public:
   Parser(std::string_view text, const NameLookup& lookup, std::vector<Term>& terms, int depth)
-      : rest_(text), lookup_(lookup), terms_(terms), depth_(depth) {}
+      : rest_(text), blamed_(text.data()), lookup_(lookup), terms_(terms), depth_(depth) {}
 
   std::uint32_t whole() {
     const std::uint32_t term = numeric(conditional());
     if (skip_space(); !rest_.empty()) unexpected("an operator");
     return term;
   }
+
+  // Where in the text the last error is.
+  const char* blamed() const { return blamed_; }
 
  private:
   Operand conditional() {
@@ -129,6 +133,14 @@ class Parser {
   }
 
   Operand unary() {
+    skip_space();
+    const char* start = blamed_ = rest_.data();
+    Operand operand = signed_operand();
+    operand.start = start;
+    return operand;
+  }
+
+  Operand signed_operand() {
     if (take("-")) return add_term({.op = negate}, {numeric(nested(&Parser::unary))});
     if (take("!")) return add_term({.op = logical_not}, {numeric(nested(&Parser::unary))});
     if (take("+")) return {.term = numeric(nested(&Parser::unary))};
@@ -181,6 +193,7 @@ class Parser {
   Operand known_call() {
     skip_space();
     const std::string_view fact = word();
+    blamed_ = fact.data();
     require(")");
     return named(fmt::format("known({})", fact));
   }
@@ -197,6 +210,7 @@ class Parser {
     while (take(","));
     require(")");
     if (arguments.size() != function->arity) {
+      blamed_ = name.data();
       throw ExpressionError(
           fmt::format("{} takes {}, not {}", name, counted(function->arity, "argument"), arguments.size()));
     }
@@ -221,6 +235,7 @@ class Parser {
 
   std::uint32_t numeric(const Operand& operand) {
     if (operand.is == Is::number) return operand.term;
+    blamed_ = operand.start;
     if (operand.is != Is::text_or_expression) {
       throw ExpressionError(fmt::format("{} is text, which can only be compared with text in quotes",
                                         shell_quote(operand.text)));
@@ -280,6 +295,7 @@ class Parser {
     const size_t length = found == std::end(binary_operators) ? 0 : found->token.size();
     for (const auto& [token, advice] : refused_tokens) {
       if (token.size() > length && rest_.starts_with(token)) {
+        blamed_ = rest_.data();
         throw ExpressionError(fmt::format("there is no operator {}; {}", token, advice));
       }
     }
@@ -306,12 +322,14 @@ class Parser {
     if (!take(token)) unexpected(fmt::format("\"{}\"", token));
   }
 
-  [[noreturn]] void unexpected(std::string_view wanted) const {
+  [[noreturn]] void unexpected(std::string_view wanted) {
+    blamed_ = rest_.data();
     throw ExpressionError(rest_.empty() ? fmt::format("expected {} at the end", wanted)
                                         : fmt::format("expected {} before \"{}\"", wanted, clip(rest_, 30)));
   }
 
   std::string_view rest_;
+  const char* blamed_;
   const NameLookup& lookup_;
   std::vector<Term>& terms_;
   int depth_;
@@ -321,7 +339,13 @@ class Parser {
 
 Expression Expression::parse(std::string_view text, const NameLookup& lookup) {
   std::vector<Term> terms;
-  Parser(text, lookup, terms, 0).whole();
+  Parser parser(text, lookup, terms, 0);
+  try {
+    parser.whole();
+  } catch (ExpressionError& error) {
+    error.offset = parser.blamed() - text.data();
+    throw;
+  }
   return Expression(std::move(terms));
 }
 

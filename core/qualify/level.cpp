@@ -4,6 +4,7 @@
 
 #include "core/base/duration.hpp"
 #include "core/base/text.hpp"
+#include "core/qualify/keys.hpp"
 #include "core/suite/document.hpp"
 #include "core/suite/reader.hpp"
 #include "core/suite/selection.hpp"
@@ -30,7 +31,7 @@ NodePtr read_params(const Reader& reader, const Node* table) {
 }
 
 Part read_part(const Reader& reader, const Node& table) {
-  if (!reader.table(&table, {"suites", "filter", "tags", "exclude", "params", "required"})) return {};
+  if (!reader.table(&table, part_keys)) return {};
   Part part{.suites = reader.texts(reader.required(table, "suites")),
             .filters = reader.texts(table.find("filter")),
             .tags = reader.texts(table.find("tags")),
@@ -48,7 +49,7 @@ Part read_part(const Reader& reader, const Node& table) {
 void read_level(const Node& document, const std::optional<std::string>& duration, Level& level,
                 Mistakes& mistakes) {
   const Reader plain({}, level.file, mistakes);
-  plain.table(&document, {"format", "description", "like", "duration", "part"});
+  plain.table(&document, level_keys);
   plain.text(document.find("description"));
   level.like = plain.text(document.find("like")).value_or("");
   std::optional<Duration> length = plain.duration(document.find("duration"));

@@ -4,6 +4,7 @@
 
 #include "core/base/text.hpp"
 #include "core/device/facts.hpp"
+#include "core/qualify/keys.hpp"
 #include "core/suite/document.hpp"
 #include "core/suite/selection.hpp"
 
@@ -19,7 +20,7 @@ std::string difference(const Reader& reader, const Fact& fact, const Node& wante
     const std::string glob = reader.text(&wanted).value_or("");
     return found != nullptr && glob_matches(glob, *found) ? "" : glob;
   }
-  const bool range = wanted.as<Table>() != nullptr && reader.table(&wanted, {"min", "max"});
+  const bool range = wanted.as<Table>() != nullptr && reader.table(&wanted, fact_range_keys);
   if (range && wanted.entries().empty()) reader.mistake(wanted.place, R"(give "min", "max" or both)");
   const std::optional<Number> least = reader.number(range ? wanted.find("min") : &wanted);
   const std::optional<Number> most = reader.number(range ? wanted.find("max") : &wanted);
@@ -31,9 +32,7 @@ std::string difference(const Reader& reader, const Fact& fact, const Node& wante
 }
 
 std::vector<std::string> differences(const Reader& reader, const Profile& profile, const NamedValues& facts) {
-  Names names;
-  for (const Fact& fact : known_facts()) names.push_back(fact.name);
-  reader.table(profile.facts.get(), names);
+  reader.table(profile.facts.get(), fact_names());
   std::vector<std::string> lines;
   for (const Entry& entry : reader.entries(profile.facts.get())) {
     const Fact* fact = find_fact(entry.key);
@@ -98,7 +97,7 @@ Profile load_profile(const std::string& name, const Level& level, std::span<cons
   Mistakes mistakes;
   if (const NodePtr document = read_document(profile.path, profile_format, mistakes)) {
     const Reader reader({}, profile.path, mistakes);
-    reader.table(document.get(), {"format", "description", "model", "gpus", "facts", "limits"});
+    reader.table(document.get(), profile_keys);
     reader.text(document->find("description"));
     profile.model = reader.text(reader.required(*document, "model")).value_or("");
     profile.gpus = reader.whole_number(document->find("gpus"), 1, 4096);

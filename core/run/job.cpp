@@ -64,7 +64,8 @@ void Job::plan(CompilePool& pool) {
   variants.push_back(resolved.parse(false));
   if (resolved.has_control()) variants.push_back(resolved.parse(true));
   if (!mistakes.empty())
-    throw SuiteError(fmt::format("{}", fmt::join(mistakes.lines(test_.suite->path), "\n")));
+    throw SuiteError(
+        fmt::format("{}", fmt::join(mistakes.lines(test_.suite->path, test_.suite->files), "\n")));
 
   const auto submit = [&](const Seat& seat, const PlannedProgram& planned, Duration deadline) {
     BuildProgram request{planned.program, seat.backend->compiler,

@@ -68,7 +68,8 @@ void Panel::add_candidate(Witness& witness, const Case& test, const Seat& seat, 
   std::optional<std::string> reason = resolved.settings().skip;
   const Variant variant = reason ? Variant{} : resolved.parse(false);
   if (!mistakes.empty())
-    throw SuiteError(fmt::format("for {}: {}", seat.label, mistakes.lines(test.suite->path).front()));
+    throw SuiteError(
+        fmt::format("for {}: {}", seat.label, mistakes.lines(test.suite->path, test.suite->files).front()));
   Candidate candidate{seat};
   for (const PlannedProgram& planned : reason ? Plan{}.programs : variant.check->plan().programs) {
     if (!reason) reason = missing_header(planned.program, seat.backend->compiler);

@@ -118,7 +118,8 @@ class Server {
       Mistakes mistakes;
       const Variant variant =
           ResolvedCase(request.test, plugin_->dialect, facts_, mistakes).parse(request.control);
-      if (!mistakes.empty()) throw SuiteError(mistakes.lines(request.test.suite->path).front());
+      if (!mistakes.empty())
+        throw SuiteError(mistakes.lines(request.test.suite->path, request.test.suite->files).front());
       std::vector<std::pair<std::string, std::uint32_t>> peers;
       peers.reserve(request.peers.size());
       for (const DeviceName& peer : request.peers) peers.emplace_back(peer.label, index_of(peer));

@@ -7,6 +7,7 @@
 #include "core/base/text.hpp"
 #include "core/run/backends.hpp"
 #include "core/suite/document.hpp"
+#include "core/suite/key.hpp"
 #include "core/suite/reader.hpp"
 #include "core/suite/selection.hpp"
 
@@ -15,6 +16,30 @@ namespace {
 
 constexpr std::uint64_t format_version = 1;
 constexpr Cause causes[] = {Cause::expectation, Cause::fault, Cause::crash, Cause::timeout};
+
+Names cause_names() {
+  Names names;
+  for (const Cause cause : causes) names.push_back(name_of(cause));
+  return names;
+}
+
+constexpr Key of_fault[] = {
+    {"name", takes::text, "The case is `selftest/NAME`"},
+    {"description", takes::text, "What goes wrong"},
+    {"plant", takes::texts, "[Faults](plugins.md) to plant"},
+    {"check", takes::text, "The id of the hardware case that must catch them"},
+    {"beside", takes::texts, "Cases that run with it"},
+    {"timeout", takes::duration, "The cases' deadline for running"},
+    {"cause", takes::choice(cause_names), "How the check must fail"},
+    {"says", takes::texts, "Phrases that its message must hold"},
+    {"metric", takes::text, "The metric that must miss its limit"},
+    {"names_place", takes::boolean, "The message must name where the fault was planted"}};
+constexpr Section fault_keys{.keys = of_fault};
+
+constexpr Key of_list[] = {format_key,
+                           {"simulate", takes::keyed<takes::backend, takes::texts>, "Planted in every trial"},
+                           {"fault", takes::some<takes::table<fault_keys>>, "One trial each"}};
+constexpr Section list_keys{.keys = of_list};
 
 std::string read_plants(const Reader& reader, const Node* node) {
   return fmt::format("{}", fmt::join(reader.texts(node), ";"));
@@ -37,18 +62,14 @@ NodePtr read_deadlines(const Reader& reader, const Node& table) {
 }
 
 Fault read_fault(const Reader& reader, const Node& table, const Names& ids) {
-  if (!reader.table(&table, {"name", "description", "plant", "check", "beside", "timeout", "cause", "says",
-                             "metric", "names_place"}))
-    return {};
-  Names cause_names;
-  for (const Cause cause : causes) cause_names.push_back(name_of(cause));
+  if (!reader.table(&table, fault_keys)) return {};
   Fault fault{.id = "selftest/" + reader.text(reader.required(table, "name")).value_or(""),
               .description = reader.text(table.find("description")).value_or(""),
               .line = table.place.line,
               .plant = read_plants(reader, reader.required(table, "plant")),
               .check = read_check(reader, reader.required(table, "check"), ids),
               .deadlines = read_deadlines(reader, table),
-              .cause = causes[reader.choice(table.find("cause"), cause_names, "cause").value_or(0)],
+              .cause = causes[reader.choice(table.find("cause"), cause_names(), "cause").value_or(0)],
               .phrases = reader.texts(table.find("says")),
               .metric = reader.text(table.find("metric")).value_or(""),
               .names_place = reader.boolean(table.find("names_place")).value_or(false)};
@@ -61,9 +82,9 @@ Fault read_fault(const Reader& reader, const Node& table, const Names& ids) {
 }
 
 void read_list(const Reader& reader, const Node& document, const Names& ids, FaultList& list) {
-  reader.table(&document, {"format", "simulate", "fault"});
+  reader.table(&document, list_keys);
   const std::vector<std::string> backends = backend_names();
-  reader.table(document.find("simulate"), {backends.begin(), backends.end()});
+  reader.table(document.find("simulate"), Names(backends.begin(), backends.end()));
   for (const Entry& backend : reader.entries(document.find("simulate")))
     list.simulated[backend.key] = read_plants(reader, backend.value.get());
   for (const Node* table : reader.one_or_more(document.find("fault"))) {

@@ -6,19 +6,32 @@
 
 #include "core/base/files.hpp"
 #include "core/base/text.hpp"
+#include "core/suite/excerpt.hpp"
 #include "core/suite/reader.hpp"
 #include "core/suite/selection.hpp"
 #include "core/suite/suite.hpp"
 #include "core/suite/toml.hpp"
 
 namespace gpuvet {
+namespace {
 
-NodePtr read_document(const std::string& path, std::uint64_t newest_format, Mistakes& mistakes) {
+std::string text_if_readable(const std::string& path) {
+  try {
+    return read_file(path, max_text_file_bytes);
+  } catch (const std::system_error&) {
+    return {};  // which is then among the mistakes
+  }
+}
+
+}  // namespace
+
+NodePtr read_document(const std::string& path, std::uint64_t newest_format, Mistakes& mistakes,
+                      std::uint32_t file) {
   NodePtr document;
   try {
-    document = parse_toml(read_file(path, max_text_file_bytes), mistakes);
+    document = parse_toml(read_file(path, max_text_file_bytes), mistakes, file);
   } catch (const std::system_error& error) {
-    mistakes.add({}, error.what());
+    mistakes.add({.file = file}, error.what());
   }
   const Node* format = document ? document->find("format") : nullptr;
   if (const auto version = Reader({}, path, mistakes).whole_number(format, 1, INT32_MAX);
@@ -31,8 +44,24 @@ NodePtr read_document(const std::string& path, std::uint64_t newest_format, Mist
   return document;
 }
 
-size_t print_mistakes(const Mistakes& mistakes, const std::string& path) {
-  for (const std::string& line : mistakes.lines(path)) fmt::print(stderr, "{}\n", printable(line));
+size_t print_mistakes(const Mistakes& mistakes, const std::string& path, std::span<const std::string> files) {
+  // Finding a column takes as long as its line, and nobody reads so far.
+  constexpr size_t most_excerpts = 200;
+  size_t count = 0;
+  std::optional<std::uint32_t> read;
+  std::string text;
+  Lines lines(text);
+  for (const auto& [start, mistake] : mistakes.found()) {
+    const std::string& file = start.file == 0 ? path : files[start.file];
+    const bool in_full = ++count <= most_excerpts;
+    if (in_full && std::exchange(read, start.file) != start.file) {
+      text = text_if_readable(file);
+      lines = Lines(text);
+    }
+    const Place place = in_full && mistake.offset ? lines.within(start, *mistake.offset) : start;
+    fmt::print(stderr, "{}\n{}", printable(error_line(file, place, mistake.message)),
+               in_full ? lines.excerpt(place) : "");
+  }
   return mistakes.found().size();
 }
 

@@ -10,11 +10,15 @@
 
 namespace gpuvet {
 
-// Null if the file cannot be read, is no TOML, or is of a format after `newest_format`.
-NodePtr read_document(const std::string& path, std::uint64_t newest_format, Mistakes& mistakes);
+// Null if the file cannot be read, is no TOML, or is of a format after `newest_format`. Its places get the
+// number `file`.
+NodePtr read_document(const std::string& path, std::uint64_t newest_format, Mistakes& mistakes,
+                      std::uint32_t file = 0);
 
-// Prints them on standard error, and returns how many there are.
-size_t print_mistakes(const Mistakes& mistakes, const std::string& path);
+// Prints them on standard error, each with its line and a caret, and returns how many there are. `files` are
+// those that places number.
+size_t print_mistakes(const Mistakes& mistakes, const std::string& path,
+                      std::span<const std::string> files = {});
 
 // The file that `name` means: itself if it looks like a path, else one of those shipped in config/FOLDER.
 // Throws UsageError.

@@ -15,14 +15,16 @@ void Mistakes::add(Place place, Mistake mistake) {
   }
 }
 
-std::vector<std::string> Mistakes::lines(const std::string& file) const {
+std::vector<std::string> Mistakes::lines(const std::string& file, std::span<const std::string> files) const {
   std::vector<std::string> shown;
-  for (const auto& [place, mistake] : found_) {
-    shown.push_back(place.line == 0 ? fmt::format("{}: error: {}", file, mistake.message)
-                                    : fmt::format("{}:{}:{}: error: {}", file, place.line, place.column,
-                                                  mistake.message));
-  }
+  for (const auto& [place, mistake] : found_)
+    shown.push_back(error_line(place.file == 0 ? file : files[place.file], place, mistake.message));
   return shown;
+}
+
+std::string error_line(const std::string& file, Place place, std::string_view message) {
+  return place.line == 0 ? fmt::format("{}: error: {}", file, message)
+                         : fmt::format("{}:{}:{}: error: {}", file, place.line, place.column, message);
 }
 
 }  // namespace gpuvet

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <map>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -12,6 +14,7 @@ namespace gpuvet {
 struct Mistake {
   std::string message;
   bool unknown_key = false;
+  std::optional<size_t> offset;  // the byte to blame, in the value of the string at this place
 };
 
 class Mistakes {
@@ -23,11 +26,14 @@ class Mistakes {
   bool empty() const { return found_.empty(); }
   const std::multimap<Place, Mistake>& found() const { return found_; }
 
-  // "file:line:column: error: message", for each in the file's order.
-  std::vector<std::string> lines(const std::string& file) const;
+  // "file:line:column: error: message", for each in the files' order. `file` is the document as the user
+  // named it, and `files` those that places number.
+  std::vector<std::string> lines(const std::string& file, std::span<const std::string> files = {}) const;
 
  private:
   std::multimap<Place, Mistake> found_;
 };
+
+std::string error_line(const std::string& file, Place place, std::string_view message);
 
 }  // namespace gpuvet

@@ -13,10 +13,15 @@
 namespace gpuvet {
 
 struct Place {
-  std::uint32_t line = 0;  // from 1; 0 is the file as a whole
-  std::uint32_t column = 0;
+  std::uint32_t line = 0;    // from 1; 0 is the file as a whole
+  std::uint32_t column = 0;  // from 1, in characters
+  std::uint32_t file = 0;    // 0 is the document, and others are the files that it includes
 
-  auto operator<=>(const Place&) const = default;
+  bool operator==(const Place&) const = default;
+  auto operator<=>(const Place& other) const {
+    if (file != other.file) return file <=> other.file;
+    return line != other.line ? line <=> other.line : column <=> other.column;
+  }
 };
 
 struct Node;
@@ -32,6 +37,7 @@ struct Text {
   std::string value;
   std::uint32_t first_line = 0;            // a multi-line string may begin on the line after its quotes
   std::vector<std::uint32_t> later_lines;  // where each further line stands, if escapes make that irregular
+  std::uint32_t first_column = 1;
 };
 
 using Array = std::vector<NodePtr>;

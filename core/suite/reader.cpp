@@ -6,10 +6,23 @@
 
 #include "core/base/duration.hpp"
 #include "core/base/text.hpp"
+#include "core/suite/key.hpp"
 
 namespace gpuvet {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+// From an offset in the text that substitution gave. One among the substituted parts blames the first.
+size_t offset_as_written(std::string_view written, std::string_view source, size_t offset) {
+  const size_t first = written.find("${");
+  if (offset < first) return offset;
+  const size_t from_end = source.size() - offset;
+  return from_end < written.size() - written.rfind('}') ? written.size() - from_end : first;
+}
+
+}  // namespace
 
 template <class T>
 const T* Reader::as(const Node* node, std::string_view wanted) const {
@@ -24,7 +37,7 @@ auto Reader::attempt(const Node& node, Function function) const -> decltype(func
   try {
     return function();
   } catch (const ExpressionError& error) {
-    mistake(node.place, error.what());
+    mistakes_.add(node.place, Mistake{.message = error.what(), .offset = error.offset});
     return std::nullopt;
   }
 }
@@ -54,6 +67,13 @@ const Entry* Reader::one_of(const Node& table, const Names& keys) const {
     }
   }
   return first;
+}
+
+bool Reader::table(const Node* node, const Section& known) const {
+  const auto is_known = [&](const Entry& entry) { return known.find(entry.key) != nullptr; };
+  if (node == nullptr) return false;
+  return (node->as<Table>() != nullptr && std::ranges::all_of(node->entries(), is_known)) ||
+         table(node, known.names());
 }
 
 bool Reader::table(const Node* node, const Names& known) const {
@@ -129,10 +149,10 @@ std::optional<Duration> Reader::duration(const Node* node) const {
 std::optional<std::string> Reader::path(const Node* node, fs::file_type type) const {
   const std::optional<std::string> relative = text(node);
   if (!relative) return std::nullopt;
-  const fs::path full = fs::path(file_).parent_path() / *relative;
+  const fs::path full = fs::path(file(node->place)).parent_path() / *relative;
   std::error_code ignored;
   if (fs::status(full, ignored).type() == type) return fs::canonical(full).string();
-  mistake(node->place, fmt::format("there is no {} {}; paths start at the suite file's folder",
+  mistake(node->place, fmt::format("there is no {} {}; paths start at this file's folder",
                                    type == fs::file_type::directory ? "folder" : "file", full.string()));
   return std::nullopt;
 }
@@ -170,8 +190,10 @@ std::optional<Expression> Reader::expression(const Node* node, const Names& vari
       throw ExpressionError(
           fmt::format("this device does not report {0}; put known({0}) && before it", unreported));
     } catch (const ExpressionError& error) {
-      throw ExpressionError(
+      ExpressionError whole(
           fmt::format("in \"{}\": {}{}", clip(source, 60), error.what(), lookalike_in(source)));
+      if (error.offset) whole.offset = offset_as_written(written->value, source, *error.offset);
+      throw ExpressionError(whole);
     }
   });
 }

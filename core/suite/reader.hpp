@@ -20,14 +20,18 @@ namespace gpuvet {
 using Duration = std::chrono::milliseconds;
 using Names = std::vector<std::string_view>;
 
+struct Section;
+
 class Reader {
  public:
-  // `file` is the absolute path of the suite file.
-  Reader(Scope scope, const std::string& file, Mistakes& mistakes)
-      : scope_(scope), file_(file), mistakes_(mistakes) {}
+  // `files` are the absolute paths of the suite file and of those that it includes, as places number them.
+  Reader(Scope scope, std::span<const std::string> files, Mistakes& mistakes)
+      : scope_(scope), files_(files), mistakes_(mistakes) {}
+  Reader(Scope scope, const std::string& file, Mistakes& mistakes) : Reader(scope, {&file, 1}, mistakes) {}
+  Reader with(Scope scope) const { return {scope, files_, mistakes_}; }
 
   const Scope& scope() const { return scope_; }
-  const std::string& file() const { return file_; }
+  const std::string& file(Place place = {}) const { return files_[place.file]; }
   Mistakes& mistakes() const { return mistakes_; }
   void mistake(Place place, std::string message) const { mistakes_.add(place, std::move(message)); }
 
@@ -38,7 +42,9 @@ class Reader {
   // The entry of whichever of `keys` the table has. More than one is a mistake.
   const Entry* one_of(const Node& table, const Names& keys) const;
 
-  // Whether it is a table. Keys that are not among `known` are mistakes.
+  // Whether it is a table. Keys that the section does not describe are mistakes.
+  bool table(const Node* node, const Section& known) const;
+  // The same for keys that name things of the program's, such as facts.
   bool table(const Node* node, const Names& known) const;
   // A table whose keys the user chooses.
   std::span<const Entry> entries(const Node* node) const;
@@ -52,7 +58,7 @@ class Reader {
   // The position of the text among `choices`. `noun` says what they are.
   std::optional<size_t> choice(const Node* node, const Names& choices, std::string_view noun) const;
   std::optional<Duration> duration(const Node* node) const;
-  // Absolute, from a path relative to the suite file. It must exist and be of that type.
+  // Absolute, from a path relative to the file that it is written in. It must exist and be of that type.
   std::optional<std::string> path(const Node* node, std::filesystem::file_type type) const;
 
   // A name among `variables` is the variable of that position.
@@ -71,7 +77,7 @@ class Reader {
   auto attempt(const Node& node, Function function) const -> decltype(function());
 
   Scope scope_;
-  const std::string& file_;
+  std::span<const std::string> files_;
   Mistakes& mistakes_;
 };
 

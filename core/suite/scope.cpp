@@ -56,10 +56,11 @@ void add_keys(const Node* table, std::vector<std::string_view>& names) {
   for (const Entry& entry : table->entries()) names.push_back(entry.key);
 }
 
-void append_substituted(const Scope& scope, std::string_view text, std::string& result, int depth,
-                        int& count) {
+void append_substituted(const Scope& scope, std::string_view text, std::string& result, int depth, int& count,
+                        const char*& blamed) {
   for (size_t start = text.find("${"); start != std::string_view::npos; start = text.find("${")) {
     result += text.substr(0, start);
+    if (depth == 0) blamed = &text[start];
     if (start > 0 && text[start - 1] == '$') {
       result += '{';
       text.remove_prefix(start + 2);
@@ -81,7 +82,7 @@ void append_substituted(const Scope& scope, std::string_view text, std::string& 
         result.size() > max_substituted_bytes) {
       throw ExpressionError(fmt::format("${{{}}} is defined by itself, or grows too large", name));
     }
-    append_substituted(scope, spelling(*constant), result, depth + 1, count);
+    append_substituted(scope, spelling(*constant), result, depth + 1, count, blamed);
     text.remove_prefix(end + 1);
   }
   result += text;
@@ -124,7 +125,13 @@ std::vector<std::string_view> Scope::names() const {
 std::string Scope::substitute(std::string_view text) const {
   std::string result;
   int count = 0;
-  append_substituted(*this, text, result, 0, count);
+  const char* blamed = text.data();
+  try {
+    append_substituted(*this, text, result, 0, count, blamed);
+  } catch (ExpressionError& error) {
+    error.offset = blamed - text.data();
+    throw;
+  }
   return result;
 }
 

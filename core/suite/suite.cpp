@@ -7,13 +7,24 @@
 
 #include "core/base/text.hpp"
 #include "core/suite/document.hpp"
+#include "core/suite/include.hpp"
+#include "core/suite/key.hpp"
 #include "core/suite/overlay.hpp"
 #include "core/suite/reader.hpp"
 
 namespace gpuvet {
 namespace {
 
-constexpr std::int64_t format_version = 1;
+// A file that is included has none of the group "suite".
+constexpr Key of_suite[] = {
+    format_key,
+    {"name", takes::text, "Defaults to the file's stem, and is unique in a run", "suite"},
+    {"description", takes::text, "What the file is for"},
+    {"include", takes::texts,
+     "Files of [shared definitions](suite-format.md#shared-definitions), whose `defaults` lie under this "
+     "file's"},
+    {"defaults", takes::check, "An [overlay](suite-format.md#overlays) under every check of the file"},
+    {"check", takes::list<takes::check>, "The checks, each under `[[check]]`", "suite"}};
 
 bool is_constant(const Node& node) { return node.as<Array>() == nullptr && node.as<Table>() == nullptr; }
 
@@ -103,7 +114,7 @@ class Expander {
  private:
   void add_matrix(const NodePtr& check, const NodePtr& merged, const std::optional<std::string>& owner,
                   std::unordered_map<std::string, size_t>& positions) {
-    const Reader plain({}, suite_->file, mistakes_);
+    const Reader plain({}, suite_->files, mistakes_);
     const Table axes = read_axes(plain, merged->find("matrix"));
     size_t count = 1;
     for (const Entry& axis : axes) {
@@ -115,7 +126,7 @@ class Expander {
     }
     for (size_t number = 0; number < count; ++number) {
       const NodePtr values = combination(axes, number);
-      const Reader reader({merged->find("params"), values.get()}, suite_->file, mistakes_);
+      const Reader reader({merged->find("params"), values.get()}, suite_->files, mistakes_);
       const Node* name_node = merged->find("name");
       const std::optional<std::string> name = read_name(reader, name_node);
       if (name) claim(*name, *check, name_node->place);
@@ -144,32 +155,39 @@ class Expander {
 
 }  // namespace
 
-std::vector<Case> load_suite(const std::string& path, Mistakes& mistakes) {
-  const NodePtr document = read_document(path, format_version, mistakes);
+constexpr Section suite_keys{"suite", "A suite", of_suite};
+
+SuiteFile load_suite(const std::string& path, Mistakes& mistakes) {
+  const NodePtr document = read_document(path, suite_format, mistakes);
   if (!document) return {};
   const std::string file = std::filesystem::canonical(path).string();
   const Reader reader({}, file, mistakes);
 
-  reader.table(document.get(), {"format", "name", "description", "defaults", "check"});
+  reader.table(document.get(), suite_keys);
   reader.text(document->find("description"));
-  NodePtr defaults = document->share("defaults");
-  if (reader.entries(defaults.get()).empty()) defaults = nullptr;
   const std::string stem = printable(std::filesystem::path(path).stem().string());
-  Expander expander(std::make_shared<const Suite>(Suite{
-                        read_name(reader, document->find("name")).value_or(stem), path, file, defaults}),
-                    mistakes);
+  const auto suite =
+      std::make_shared<Suite>(Suite{.name = read_name(reader, document->find("name")).value_or(stem),
+                                    .path = path,
+                                    .file = file,
+                                    .files = {file}});
+  // Without the definitions, most mistakes in the checks would be echoes.
+  if (!read_definitions(*document, *suite, mistakes)) return {.files = suite->files};
 
   const Node* checks = document->find("check");
+  if (checks == nullptr && document->find("name") == nullptr && suite->defaults)
+    return {.files = suite->files, .only_definitions = true};
   if (checks != nullptr && checks->as<Table>() != nullptr) {
     reader.mistake(checks->place, "write [[check]], with two brackets");
-    return {};
+    return {.files = suite->files};
   }
   if (reader.array(checks).empty()) reader.missing(*document, "the suite has no [[check]]");
+  Expander expander(suite, mistakes);
   for (const NodePtr& check : reader.array(checks)) {
     reader.entries(check.get());
     if (check->as<Table>()) expander.add_check(check);
   }
-  return expander.take();
+  return {expander.take(), suite->files};
 }
 
 bool in_matrix(const Case& test, const Node& check, std::string_view backend) {

@@ -10,6 +10,10 @@
 
 namespace gpuvet {
 
+struct Section;
+extern const Section suite_keys;
+
+constexpr std::uint64_t suite_format = 1;
 constexpr std::uint64_t max_text_file_bytes = 64 << 20;
 constexpr size_t max_cases_in_a_file = 1'000'000;
 
@@ -18,6 +22,9 @@ struct Suite {
   std::string path;  // as the user gave it
   std::string file;  // absolute
   NodePtr defaults;
+  std::vector<std::string> files;  // `file`, then all that it includes, as places number them
+  // What `defaults` is merged from, lowest first. Only a kind of check knows which keys replace others.
+  std::vector<NodePtr> layers;
 };
 
 // One check with one combination of its matrix values.
@@ -31,7 +38,13 @@ struct Case {
   std::vector<std::string> matrices;
 };
 
-std::vector<Case> load_suite(const std::string& path, Mistakes& mistakes);
+struct SuiteFile {
+  std::vector<Case> cases;
+  std::vector<std::string> files;  // as in Suite, even after a mistake; empty if it cannot be read
+  bool only_definitions = false;   // it has what a suite may include, and no name and no check
+};
+
+SuiteFile load_suite(const std::string& path, Mistakes& mistakes);
 
 // Whether the backend's matrix has the case. `check` is the case's check over its defaults.
 bool in_matrix(const Case& test, const Node& check, std::string_view backend);

@@ -4,33 +4,51 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <boost/nowide/utf/utf.hpp>
 
 #include "core/base/text.hpp"
+#include "core/suite/excerpt.hpp"
 
 namespace gpuvet {
 namespace {
 
 constexpr int max_depth = 32;
 
-Place place_of(const toml::source_region& region) { return {region.begin.line, region.begin.column}; }
+Place place_of(const toml::source_region& region, std::uint32_t file) {
+  return {region.begin.line, region.begin.column, file};
+}
 
-std::vector<std::string_view> lines_of(std::string_view text) {
-  std::vector<std::string_view> lines;
-  for (size_t start = 0; start <= text.size();) {
-    const size_t end = std::min(text.find('\n', start), text.size());
-    lines.push_back(text.substr(start, end - start));
-    start = end + 1;
+// Why the bytes are not the UTF-8 text that TOML asks for, or nothing.
+std::string_view other_encoding(std::string_view text) {
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
+    return "the file is UTF-16, and TOML is UTF-8; save it as UTF-8";
+  if (text.substr(0, 2).find('\0') != std::string_view::npos)
+    return "the file starts with a zero byte; if it is UTF-16, save it as UTF-8";
+  if (text.find('\r') != std::string_view::npos && text.find('\n') == std::string_view::npos)
+    return "the lines end in a carriage return alone; save the file with LF or CRLF";
+  return {};
+}
+
+// toml++ decodes ahead of where it parses, so its own place for this may be lines early.
+std::optional<Place> first_invalid_byte(std::string_view text, std::uint32_t file) {
+  namespace utf = boost::nowide::utf;
+  Place place{1, 1, file};
+  for (const char *at = text.data(), *end = at + text.size(); at != end;) {
+    const utf::code_point code = utf::utf_traits<char>::decode(at, end);
+    if (code == utf::illegal || code == utf::incomplete) return place;
+    place = code == '\n' ? Place{place.line + 1, 1, file} : Place{place.line, place.column + 1, file};
   }
-  return lines;
+  return std::nullopt;
 }
 
 class Converter {
  public:
-  Converter(std::string_view text, Mistakes& mistakes) : lines_(lines_of(text)), mistakes_(mistakes) {}
+  Converter(std::string_view text, Mistakes& mistakes, std::uint32_t file)
+      : lines_(text), mistakes_(mistakes), file_(file) {}
 
   // Empties `from` as it goes, so that a large file is not held twice.
   NodePtr convert(toml::node& from, int depth) {
-    Node node{.place = place_of(from.source())};
+    Node node{.place = place_of(from.source(), file_)};
     if (depth > max_depth) {
       mistakes_.add(node.place, fmt::format("values nest more than {} deep", max_depth));
     } else if (toml::table* table = from.as_table()) {
@@ -46,7 +64,7 @@ class Converter {
         mistakes_.add(node.place, "a string cannot hold a zero byte");
       const std::uint32_t first = first_line(from.source());
       std::vector<std::uint32_t> later = later_lines(string->get(), first, from.source().end.line);
-      node.value = Text{std::move(string->get()), first, std::move(later)};
+      node.value = Text{std::move(string->get()), first, std::move(later), first_column(node.place, first)};
     } else if (const auto* integer = from.as_integer()) {
       node.value = integer->get();
     } else if (const auto* real = from.as_floating_point()) {
@@ -64,7 +82,7 @@ class Converter {
     Table converted;
     converted.reserve(table.size());
     for (auto&& [key, value] : table) {
-      converted.push_back({std::string(key.str()), place_of(key.source()), convert(value, depth + 1)});
+      converted.push_back({std::string(key.str()), place_of(key.source(), file_), convert(value, depth + 1)});
     }
     table.clear();
     std::ranges::sort(converted, {}, &Entry::place);
@@ -74,10 +92,15 @@ class Converter {
   // TOML drops a newline that directly follows the opening quotes.
   std::uint32_t first_line(const toml::source_region& region) const {
     if (region.end.line == region.begin.line) return region.begin.line;
-    std::string_view line = lines_.at(region.begin.line - 1);
-    if (line.ends_with('\r')) line.remove_suffix(1);
+    const std::string_view line = lines_.line(region.begin.line);
     return region.begin.line +
            (line.ends_with("'''") || line.ends_with(R"(""")") || line.ends_with(R"("""\)") ? 1 : 0);
+  }
+
+  // Far along a line it is not worth finding: a file may be all one line.
+  std::uint32_t first_column(Place quotes, std::uint32_t first) const {
+    constexpr std::uint32_t farthest = 200;
+    return first != quotes.line || quotes.column > farthest ? 1 : lines_.within(quotes, 0).column;
   }
 
   // In double quotes, \n starts a line of the string within one of the file, and a last \ joins two.
@@ -88,7 +111,7 @@ class Converter {
     if (first == last) return std::vector(breaks, first);
     std::vector<std::uint32_t> later;
     for (std::uint32_t number = first; number <= last; ++number) {
-      std::string_view line = lines_.at(number - 1);
+      std::string_view line = lines_.line(number);
       line = line.substr(0, line.find_last_not_of(" \t\r") + 1);
       bool joins = false;
       for (size_t at = line.find('\\'); at != std::string_view::npos; at = line.find('\\', at + 2)) {
@@ -101,26 +124,29 @@ class Converter {
     return later;
   }
 
-  std::vector<std::string_view> lines_;
+  Lines lines_;
   Mistakes& mistakes_;
+  std::uint32_t file_;
 };
 
 }  // namespace
 
-NodePtr parse_toml(std::string_view text, Mistakes& mistakes) {
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    mistakes.add({1, 1}, "the file is UTF-16, and TOML is UTF-8; save it as UTF-8");
+NodePtr parse_toml(std::string_view text, Mistakes& mistakes, std::uint32_t file) {
+  if (const std::string_view reason = other_encoding(text); !reason.empty()) {
+    mistakes.add({1, 1, file}, std::string(reason));
     return nullptr;
   }
   try {
     toml::table document = toml::parse(text);
-    return Converter(text, mistakes).convert(document, 0);
+    return Converter(text, mistakes, file).convert(document, 0);
   } catch (const toml::parse_error& error) {
-    const std::vector<std::string_view> lines = lines_of(text);
-    const Place place = place_of(error.source());
-    mistakes.add(place,
-                 fmt::format("not valid TOML: {}{}", error.description(),
-                             place.line - 1 < lines.size() ? lookalike_in(lines[place.line - 1]) : ""));
+    if (const std::optional<Place> invalid = first_invalid_byte(text, file)) {
+      mistakes.add(*invalid, "this character is not in UTF-8, and TOML is UTF-8; save the file as UTF-8");
+      return nullptr;
+    }
+    const Place place = place_of(error.source(), file);
+    mistakes.add(place, fmt::format("not valid TOML: {}{}", error.description(),
+                                    lookalike_in(Lines(text).line(place.line))));
     return nullptr;
   }
 }

@@ -8,7 +8,7 @@
 
 namespace gpuvet {
 
-// Null if the text is not TOML.
-NodePtr parse_toml(std::string_view text, Mistakes& mistakes);
+// Null if the text is not TOML. Its places get the number `file`.
+NodePtr parse_toml(std::string_view text, Mistakes& mistakes, std::uint32_t file = 0);
 
 }  // namespace gpuvet

@@ -4,6 +4,7 @@
 
 #include "core/checks/answers/run.hpp"
 #include "core/checks/census.hpp"
+#include "core/checks/keys.hpp"
 #include "core/checks/matrix/formats.hpp"
 #include "core/checks/memory/memory.hpp"
 #include "core/checks/own_kernels.hpp"
@@ -17,6 +18,12 @@ constexpr std::string_view kernels_text =
 constexpr std::string_view work_text =
 #include "checks/answers/work.h.inc"
     ;
+
+constexpr Key described[] = {
+    {"unit", takes::choice("integer fp32 fp64 half special atomic matrix"),
+     "[The unit](answers.md) of each multiprocessor that is asked. Required", "expectation"},
+    {"seconds", takes::number, "How long it goes on, 0.1 by default. There is always one round"}};
+constexpr Section answers_keys{"answers", "An answers check", described, any_check};
 
 class AnswersCheck : public Check {
  public:
@@ -57,9 +64,7 @@ class AnswersCheck : public Check {
 };
 
 std::unique_ptr<Check> parse(Keys setup, Keys stated) {
-  const Names units = {"integer", "fp32", "fp64", "half", "special", "atomic", "matrix"};
-  const size_t unit =
-      stated.reader.choice(stated.reader.required(stated.table, "unit"), units, "unit").value_or(0);
+  const size_t unit = required_choice(stated, answers_keys, "unit").value_or(0);
   const Facts* facts = setup.reader.scope().facts;
   return std::make_unique<AnswersCheck>(static_cast<Unit>(unit), memory::read_seconds(setup, "seconds", 0.1),
                                         facts != nullptr ? facts->values : NamedValues{});
@@ -68,11 +73,7 @@ std::unique_ptr<Check> parse(Keys setup, Keys stated) {
 }  // namespace
 
 Kind kind() {
-  return {.name = "answers",
-          .setup_keys = {"seconds"},
-          .expectation_keys = {"unit"},
-          .parse = parse,
-          .subject = Subject::hardware};
+  return {.name = "answers", .keys = &answers_keys, .parse = parse, .subject = Subject::hardware};
 }
 
 }  // namespace gpuvet::answers

@@ -9,6 +9,7 @@
 
 #include "core/base/text.hpp"
 #include "core/checks/bandwidth/meter.hpp"
+#include "core/checks/keys.hpp"
 #include "core/checks/memory/memory.hpp"
 
 namespace gpuvet::bandwidth {
@@ -134,6 +135,16 @@ constexpr Measure measures[] = {{"read", measure_memory<read, 1>},
                                 // Devices share the cores that launch their kernels.
                                 {"launch", measure_launches, true}};
 
+constexpr Key described[] = {
+    {"measure", takes::choice(names_in<measures>), "[What is measured](bandwidth.md). Required",
+     "expectation"},
+    {"seconds", takes::number, "How long to take samples, 0.1 by default. There are always at least eight"},
+    {"bytes", takes::number,
+     "Of each buffer, rounded up to 2 MiB, and at most 32 GiB. One that fits a cache measures the cache. By "
+     "default 1 GiB in device memory and 128 MiB on a link, or a sixteenth of free memory if that is less; "
+     "16 MiB on the host backend"}};
+constexpr Section bandwidth_keys{"bandwidth", "A bandwidth check", described, any_check};
+
 class BandwidthCheck : public Check {
  public:
   BandwidthCheck(const Measure& measure, Spec spec) : measure_(measure), spec_(std::move(spec)) {}
@@ -164,11 +175,7 @@ class BandwidthCheck : public Check {
 };
 
 std::unique_ptr<Check> parse(Keys setup, Keys stated) {
-  Names names;
-  for (const Measure& measure : measures) names.push_back(measure.name);
-  const Measure& measure =
-      measures[stated.reader.choice(stated.reader.required(stated.table, "measure"), names, "measure")
-                   .value_or(0)];
+  const Measure& measure = measures[required_choice(stated, bandwidth_keys, "measure").value_or(0)];
   Spec spec;
   if (const Facts* facts = setup.reader.scope().facts) spec.facts = facts->values;
   const Node* bytes = setup.table.find("bytes");
@@ -225,11 +232,7 @@ void Meter::verify(std::string_view what, std::string_view advice) {
 }
 
 Kind kind() {
-  return {.name = "bandwidth",
-          .setup_keys = {"bytes", "seconds"},
-          .expectation_keys = {"measure"},
-          .parse = parse,
-          .subject = Subject::hardware};
+  return {.name = "bandwidth", .keys = &bandwidth_keys, .parse = parse, .subject = Subject::hardware};
 }
 
 }  // namespace gpuvet::bandwidth

@@ -4,6 +4,7 @@
 
 #include "core/checks/burn/layout.h"
 #include "core/checks/burn/run.hpp"
+#include "core/checks/keys.hpp"
 #include "core/checks/memory/memory.hpp"
 
 namespace gpuvet::burn {
@@ -19,6 +20,29 @@ constexpr std::string_view layout_text =
 constexpr std::uint32_t most_lines = 65536;
 // Every line then starts where the libraries want a matrix to start.
 constexpr std::uint32_t depth_step = 256;
+
+Names type_names() {
+  Names names;
+  for (const matrix::Format& format : matrix::formats({})) names.push_back(format.name);
+  return names;
+}
+
+constexpr Key described[] = {
+    {"type", takes::choice(type_names),
+     "Required. `fp8` is E4M3. Sums are doubles for `fp64`, 32-bit integers for `int8`, and otherwise "
+     "floats. A GPU with no `tf32` or `fp8` skips it"},
+    {"seconds", takes::number,
+     "How long it [burns](burn.md), 1 by default, after two products that warm it up. There is always one "
+     "more"},
+    {"pulses", takes::some<takes::duration>,
+     "Such as `[\"5ms\", \"75ms\"]`, taken in turn. The load is on for each, then off for as long. All of a "
+     "machine's GPUs keep step. A pulse is at least one product, and a run at least one turn of them all"},
+    {"method", takes::choice("best library portable"),
+     "`best`, the default, is the library if it has the type, else the portable kernel. `library` is a skip "
+     "if it has not"},
+    {"size", takes::number, "Rows and columns of the result, a multiple of 128"},
+    {"depth", takes::number, "Terms in each sum, a multiple of 256"}};
+constexpr Section burn_keys{"burn", "A burn check", described, any_check};
 
 class BurnCheck : public Check {
  public:
@@ -67,12 +91,9 @@ std::unique_ptr<Check> parse(Keys setup, Keys /*stated*/) {
   const Reader& reader = setup.reader;
   Spec spec;
   if (const Facts* facts = reader.scope().facts) spec.facts = facts->values;
-  const std::vector<matrix::Format> formats = matrix::formats(spec.facts);
-  Names types(formats.size());
-  std::ranges::transform(formats, types.begin(), &matrix::Format::name);
-  spec.format = formats[reader.choice(reader.required(setup.table, "type"), types, "type").value_or(0)];
+  spec.format = matrix::formats(spec.facts)[required_choice(setup, burn_keys, "type").value_or(0)];
   spec.method = static_cast<Method>(
-      reader.choice(setup.table.find("method"), {"best", "library", "portable"}, "method").value_or(0));
+      reader.choice(setup.table.find("method"), burn_keys.choices("method"), "method").value_or(0));
   spec.pulses = read_pulses(setup);
   spec.seconds = std::max(memory::read_seconds(setup, "seconds", 1), spec.cycle_seconds());
   spec.size = read_multiple(setup, "size", gpuvet_burn::block_lines);
@@ -82,11 +103,6 @@ std::unique_ptr<Check> parse(Keys setup, Keys /*stated*/) {
 
 }  // namespace
 
-Kind kind() {
-  return {.name = "burn",
-          .setup_keys = {"type", "method", "seconds", "pulses", "size", "depth"},
-          .parse = parse,
-          .subject = Subject::hardware};
-}
+Kind kind() { return {.name = "burn", .keys = &burn_keys, .parse = parse, .subject = Subject::hardware}; }
 
 }  // namespace gpuvet::burn

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/base/text.hpp"
+#include "core/checks/keys.hpp"
 #include "core/checks/observation.hpp"
 
 namespace gpuvet::health {
@@ -38,6 +39,14 @@ constexpr Reading readings[] = {{"temperature_celsius", sensor, "°C"},
                                 {"fabric_links_up", counter},
                                 {"fabric_links_down", counter},
                                 {"fabric_errors", counter}};
+
+constexpr Key described[] = {
+    {"reading", takes::choice(names_in<readings>),
+     "The [telemetry](telemetry.md) whose [metrics](health.md#health) the check's `limits` hold. Required"},
+    {"during", takes::choice("run load"),
+     "`load` keeps only the samples taken while a hardware check ran, since an idle link slows down. Default "
+     "`run`"}};
+constexpr Section health_keys{"health", "A health check", described, any_check};
 
 std::vector<Metric> metrics_of(const Reading& reading, const Series& series) {
   const std::string unit(reading.unit);
@@ -82,13 +91,10 @@ void check_limits(Keys stated, const Reading& reading) {
 
 std::unique_ptr<Check> parse(Keys setup, Keys stated) {
   const Reader& reader = setup.reader;
-  Names names;
-  for (const Reading& reading : readings) names.push_back(reading.name);
-  const std::optional<size_t> chosen =
-      reader.choice(reader.required(setup.table, "reading"), names, "reading");
+  const std::optional<size_t> chosen = required_choice(setup, health_keys, "reading");
   const Reading& reading = readings[chosen.value_or(0)];
   const Node* during = setup.table.find("during");
-  const bool under_load = reader.choice(during, {"run", "load"}, "time") == 1;
+  const bool under_load = reader.choice(during, health_keys.choices("during"), "time") == 1;
   if (under_load && reading.nature == counter)
     reader.mistake(during->place, "a counter is read before and after the load, not during it");
   if (chosen) check_limits(stated, reading);
@@ -99,8 +105,6 @@ std::unique_ptr<Check> parse(Keys setup, Keys stated) {
 
 }  // namespace
 
-Kind kind() {
-  return {.name = "health", .setup_keys = {"reading", "during"}, .parse = parse, .subject = Subject::record};
-}
+Kind kind() { return {.name = "health", .keys = &health_keys, .parse = parse, .subject = Subject::record}; }
 
 }  // namespace gpuvet::health

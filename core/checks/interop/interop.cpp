@@ -20,36 +20,60 @@ constexpr std::uint64_t most_traded_bytes = 256 << 20;
 constexpr std::uint64_t most_rounds = 64;
 constexpr Duration longest_hold = std::chrono::seconds(2);
 
-// In the order of Plant.
-const Names plant_names = {"none",        "stale",           "torn",        "no-wait",
-                           "keep-import", "keep-descriptor", "invalid-call"};
-
 struct Behaviour {
   std::string_view name;
   void (*check)(Lab&);
-  Names keys;
-  Names plants;
+  ValueType plants;
 };
 
-const std::vector<Behaviour>& behaviours() {
-  static const std::vector<Behaviour> all = {
-      {"buffers",
-       check_buffers,
-       {"sizes", "offsets", "dedicated", "order", "rounds", "plant"},
-       {"stale", "torn", "invalid-call"}},
-      {"images",
-       check_images,
-       {"extents", "formats", "tiling", "offsets", "dedicated", "order", "rounds", "plant"},
-       {"stale", "torn"}},
-      {"withheld", check_withheld, {"by", "order", "bytes", "hold", "plant"}, {"no-wait"}},
-      {"cycles", check_cycles, {"cycles", "order", "plant"}, {"keep-import", "keep-descriptor"}},
-      {"sine-wave", check_wave, {"columns", "rows", "frames", "order", "plant"}, {"stale", "torn"}},
-      {"gl-buffers", check_gl_buffers, {"sizes", "offsets", "rounds", "plant"}, {"stale", "torn"}},
-      {"gl-textures", check_gl_textures, {"extents", "formats", "rounds", "plant"}, {"stale", "torn"}},
-      {"processes", check_processes, {"bytes", "hold", "plant"}, {"stale", "torn", "no-wait"}},
-  };
-  return all;
-}
+constexpr ValueType bad_writes = takes::choice("stale torn");
+constexpr Behaviour behaviours[] = {
+    {"buffers", check_buffers, takes::choice("stale torn invalid-call")},
+    {"images", check_images, bad_writes},
+    {"withheld", check_withheld, takes::choice("no-wait")},
+    {"cycles", check_cycles, takes::choice("keep-import keep-descriptor")},
+    {"sine-wave", check_wave, bad_writes},
+    {"gl-buffers", check_gl_buffers, bad_writes},
+    {"gl-textures", check_gl_textures, bad_writes},
+    {"processes", check_processes, takes::choice("stale torn no-wait")},
+};
+
+constexpr ValueType image_format = takes::choice("r8 rg8 rgba8 r16 rg16 rgba16 r32 rg32 rgba32");
+constexpr Key described[] = {
+    {"behaviour", takes::choice(names_in<behaviours>), "[What must hold](interop.md#behaviours). Required",
+     "expectation"},
+    {"sizes", takes::numbers,
+     "In bytes. All the rounds of one size or extent may come to 256 MiB. Default `[1, 255, 65539]`", "",
+     "buffers gl-buffers"},
+    {"extents", takes::list<takes::range>, "Widths and heights. Default `[[257, 129]]`", "",
+     "images gl-textures"},
+    {"formats", takes::some<image_format>, "Of unsigned integers. Default `rgba8`", "", "images gl-textures"},
+    {"tiling", takes::choice("optimal linear"), "Default `optimal`", "", "images"},
+    {"offsets", takes::numbers,
+     "Into the memory. An image's is rounded up to what Vulkan allows. Default `[0]`", "",
+     "buffers images gl-buffers"},
+    {"dedicated", takes::boolean,
+     "The memory is allocated for this one object. It is anyway where the driver insists, and an image is "
+     "then at offset 0. Default `false`",
+     "", "buffers images"},
+    {"by", takes::choice("compute vulkan"), "Who withholds the signal. Required", "", "withheld"},
+    {"cycles", takes::number, "From 100, and 1000 by default. Every tenth has a new buffer of 2 MiB", "",
+     "cycles"},
+    {"columns", takes::number, "Vertices along one side, from 8 to 4,096. Default 250", "", "sine-wave"},
+    {"rows", takes::number, "Likewise along the other. Default 250", "", "sine-wave"},
+    {"frames", takes::number, "How many are drawn. Default 60", "", "sine-wave"},
+    {"order", takes::choice("host binary timeline"),
+     "`binary` or `timeline` for imported semaphores. With `host`, the default, the stream's callbacks raise "
+     "and wait for a timeline of Vulkan's own",
+     "", "buffers images withheld cycles sine-wave"},
+    {"rounds", takes::number, "Up to 64. Default 2", "", "buffers images gl-buffers gl-textures"},
+    {"bytes", takes::number, "The size of the data. Default 65539", "", "withheld processes"},
+    {"hold", takes::duration, "How long work is held back; up to 2 s. Default 20 ms", "",
+     "withheld processes"},
+    {"plant", takes::choice("stale torn no-wait keep-import keep-descriptor invalid-call"),
+     "[A fault](interop.md#behaviours) for a control", "",
+     "buffers images withheld cycles sine-wave gl-buffers gl-textures processes"}};
+constexpr Section interop_keys{"interop", "An interop check", described, any_check};
 
 class InteropCheck : public Check {
  public:
@@ -101,7 +125,7 @@ void read_shapes(Keys keys, Spec& spec) {
     return extent;
   });
   read_items(keys, "formats", spec.formats, [&](const Node* item) {
-    const Names names = {"r8", "rg8", "rgba8", "r16", "rg16", "rgba16", "r32", "rg32", "rgba32"};
+    const Names names = interop_keys.choices("formats");
     const size_t chosen = reader.choice(item, names, "format").value_or(0);
     return GpuvetImageShape{.channels = 1U << chosen % 3, .channel_bytes = 1U << chosen / 3};
   });
@@ -113,34 +137,35 @@ Spec read_spec(const Behaviour& behaviour, Keys keys) {
   read_list(keys, "sizes", 1, most_traded_bytes, spec.sizes);
   read_list(keys, "offsets", 0, most_traded_bytes, spec.offsets);
   read_shapes(keys, spec);
-  read_choice(keys, "tiling", {"optimal", "linear"}, spec.linear);
+  read_choice(keys, interop_keys, "tiling", spec.linear);
   if (keys.reader.boolean(keys.table.find("dedicated")).value_or(false))
     spec.home = graphics::Home::dedicated;
   read_whole(keys, "rounds", 1, most_rounds, spec.rounds);
-  read_choice(keys, "order", {"host", "binary", "timeline"}, spec.order);
-  read_choice(keys, "by", {"compute", "vulkan"}, spec.withholder);
+  read_choice(keys, interop_keys, "order", spec.order);
+  read_choice(keys, interop_keys, "by", spec.withholder);
   spec.hold = keys.reader.duration(keys.table.find("hold")).value_or(spec.hold);
   read_whole(keys, "bytes", 16, most_traded_bytes, spec.bytes);
   read_whole(keys, "cycles", 100, 1'000'000, spec.cycles);
   read_whole(keys, "columns", 8, 4096, spec.columns);
   read_whole(keys, "rows", 8, 4096, spec.rows);
   read_whole(keys, "frames", 2, 1'000'000, spec.frames);
-  if (const auto chosen = keys.reader.choice(keys.table.find("plant"), behaviour.plants,
-                                             fmt::format("plant for {}", behaviour.name))) {
-    spec.plant =
-        static_cast<Plant>(std::ranges::find(plant_names, behaviour.plants[*chosen]) - plant_names.begin());
+  const Names plants = behaviour.plants.choices();
+  if (const auto chosen =
+          keys.reader.choice(keys.table.find("plant"), plants, fmt::format("plant for {}", behaviour.name))) {
+    const Names all = interop_keys.choices("plant");  // Plant has `none` before them
+    spec.plant = static_cast<Plant>(std::ranges::find(all, plants[*chosen]) - all.begin() + 1);
   }
   return spec;
 }
 
 // Refuses keys that nothing would look at, and values that cannot go together.
 void check_purpose(const Behaviour& behaviour, const Spec& spec, Keys keys) {
-  const auto uses = [&](std::string_view key) { return std::ranges::count(behaviour.keys, key) != 0; };
+  const auto uses = [&](std::string_view key) { return interop_keys.find(key)->is_for(behaviour.name); };
   const auto refuse = [&](bool wrong, std::string_view key, std::string reason) {
     const Node* value = keys.table.find(key);
     if (wrong) keys.reader.mistake((value != nullptr ? value : &keys.table)->place, std::move(reason));
   };
-  refuse_unused(keys, kind(), behaviour.name, behaviour.keys);
+  refuse_unused(keys, interop_keys, behaviour.name);
   if (uses("by")) keys.reader.required(keys.table, "by");
   refuse(spec.hold > longest_hold, "hold", "work may be held for at most 2s");
   const std::uint64_t farthest = spec.offsets.empty() ? 0 : std::ranges::max(spec.offsets);
@@ -162,8 +187,9 @@ void check_purpose(const Behaviour& behaviour, const Spec& spec, Keys keys) {
 }
 
 std::unique_ptr<Check> parse(Keys setup, Keys stated) {
-  const Behaviour* behaviour = read_behaviour(stated, behaviours());
-  if (behaviour == nullptr) return std::make_unique<InteropCheck>(behaviours().front(), Spec{});
+  const std::optional<size_t> chosen = required_choice(stated, interop_keys, "behaviour");
+  const Behaviour* behaviour = &behaviours[chosen.value_or(0)];
+  if (!chosen) return std::make_unique<InteropCheck>(*behaviour, Spec{});
   Spec spec = read_spec(*behaviour, setup);
   check_purpose(*behaviour, spec, setup);
   return std::make_unique<InteropCheck>(*behaviour, std::move(spec));
@@ -171,12 +197,6 @@ std::unique_ptr<Check> parse(Keys setup, Keys stated) {
 
 }  // namespace
 
-Kind kind() {
-  return {.name = "interop",
-          .setup_keys = {"sizes", "offsets", "extents", "formats", "tiling", "dedicated", "rounds", "order",
-                         "by", "hold", "bytes", "cycles", "columns", "rows", "frames", "plant"},
-          .expectation_keys = {"behaviour"},
-          .parse = parse};
-}
+Kind kind() { return {.name = "interop", .keys = &interop_keys, .parse = parse}; }
 
 }  // namespace gpuvet::interop

@@ -5,6 +5,7 @@
 #include <boost/algorithm/string/predicate.hpp>
 
 #include "core/checks/inventory/pci.hpp"
+#include "core/checks/keys.hpp"
 #include "core/checks/observation.hpp"
 
 namespace gpuvet::inventory {
@@ -61,17 +62,21 @@ Outcome judge_drivers(const Observed& observed) {
       "replace the card if it stays away.");
 }
 
+constexpr Key described[] = {
+    {"item", takes::choice("count model drivers"),
+     "[What is compared](health.md#inventory) with what the machine should have. Required"}};
+constexpr Section inventory_keys{"inventory", "An inventory check", described, any_check};
+
 std::unique_ptr<Check> parse(Keys setup, Keys) {
   constexpr Outcome (*judges[])(const Observed&) = {judge_count, judge_model, judge_drivers};
-  const std::optional<size_t> chosen =
-      setup.reader.choice(setup.reader.required(setup.table, "item"), {"count", "model", "drivers"}, "item");
+  const std::optional<size_t> chosen = required_choice(setup, inventory_keys, "item");
   return std::make_unique<Observation>(judges[chosen.value_or(0)]);
 }
 
 }  // namespace
 
 Kind kind() {
-  return {.name = "inventory", .setup_keys = {"item"}, .parse = parse, .subject = Subject::inventory};
+  return {.name = "inventory", .keys = &inventory_keys, .parse = parse, .subject = Subject::inventory};
 }
 
 }  // namespace gpuvet::inventory

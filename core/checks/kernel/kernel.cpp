@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/checks/kernel/agreement.hpp"
+#include "core/checks/kernel/keys.hpp"
 #include "core/checks/kernel/layout.hpp"
 #include "core/checks/kernel/read.hpp"
 #include "core/checks/kernel/read_arguments.hpp"
@@ -35,7 +36,7 @@ class KernelCheck : public Check {
 };
 
 Load read_load(const Reader& reader, const Node* table) {
-  if (!reader.table(table, {"keep", "refused"})) return {};
+  if (!reader.table(table, load_keys)) return {};
   const Number keep = reader.number(table->find("keep")).value_or(1);
   if (std::isnan(keep) || keep < 0 || keep > 1)
     reader.mistake(table->find("keep")->place, "expected a share from 0 to 1");
@@ -91,8 +92,7 @@ void name_once(std::vector<std::string>& names, const std::string& name) {
 }
 
 Spec read_spec(Keys setup, Keys stated) {
-  Spec spec{.suite_file = setup.reader.file(),
-            .program = {.program = read_program(setup.reader, setup.table)}};
+  Spec spec{.program = {.program = read_program(setup.reader, setup.table)}};
   spec.program.expected =
       read_compile_expectation(stated.reader, stated.table.find("compile"), spec.program.program);
   spec.load = read_load(setup.reader, setup.table.find("load"));
@@ -132,28 +132,7 @@ std::unique_ptr<Check> parse(Keys setup, Keys stated) {
 }  // namespace
 
 Kind kind() {
-  Names setup = program_keys();
-  setup.insert(setup.end(), {"load", "buffers", "symbols", "launch"});
-  const Names sources = {"source", "source_file"};
-  const Names shapes = {"threads", "grid"};
-  const Names listed = {"values", "bits"};
-  return {.name = "kernel",
-          .setup_keys = setup,
-          .expectation_keys = {"compile", "expect", "output", "not_output", "faults", "reference", "refine",
-                               "runs", "timing", "pictures"},
-          .replacements = {{"", sources, sources},
-                           {"reference", sources, sources},
-                           {"launch", shapes, shapes},
-                           {"launch", {"loop"}, {"kernel", "args"}},
-                           {"launch", {"kernel"}, {"loop"}},
-                           {"buffers.*", listed, {"values", "bits", "count", "init", "random", "file"}},
-                           {"buffers.*",
-                            {"init", "random", "file"},
-                            {"values", "bits", "init", "random", "file"}},
-                           {"buffers.*", {"count", "shape"}, {"values", "bits", "count", "shape"}},
-                           {"buffers.*", {"values", "bits", "init", "file"}, {"seed"}},
-                           {"expect.*", expectation_forms(), expectation_forms()}},
-          .parse = parse};
+  return {.name = "kernel", .keys = &kernel_keys, .replacements = replacements(), .parse = parse};
 }
 
 }  // namespace gpuvet::kernel

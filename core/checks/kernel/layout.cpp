@@ -55,23 +55,22 @@ std::string bounds_checks(const std::string& path, size_t question) {
 }
 
 // The whole comes first, then each member.
-void ask(const Question& question, size_t number, const std::string& suite_file, Source& unit) {
-  std::vector<Member> probes = {{.line = question.composite->line}};
+void ask(const Question& question, size_t number, Source& unit) {
+  std::vector<Member> probes = {{.directive = question.composite->directive}};
   probes.insert(probes.end(), question.composite->members.begin(), question.composite->members.end());
-  unit.text += fmt::format("{}typedef __gpuvet_box<{}> __gpuvet_box_{};\n",
-                           line_directive(question.composite->line, suite_file), question.type, number);
+  unit.text += fmt::format("{}typedef __gpuvet_box<{}> __gpuvet_box_{};\n", question.composite->directive,
+                           question.type, number);
   for (size_t first = 0; first < probes.size(); first += probes_per_kernel) {
     unit.text += fmt::format("__global__ void {}(\n", unit.kernels.emplace_back(probe_kernel(number, first)));
     const size_t end = std::min(probes.size(), first + probes_per_kernel);
     for (size_t at = first; at < end; ++at) {
-      unit.text += fmt::format("{}__gpuvet_probe(__gpuvet_box_{}, __value{}){}\n",
-                               line_directive(probes[at].line, suite_file), number, probes[at].path,
-                               at + 1 == end ? ") {}" : ",");
+      unit.text += fmt::format("{}__gpuvet_probe(__gpuvet_box_{}, __value{}){}\n", probes[at].directive,
+                               number, probes[at].path, at + 1 == end ? ") {}" : ",");
     }
   }
   for (const Member& member : probes) {
     if (const std::string checks = bounds_checks(member.path, number); !checks.empty())
-      unit.text += line_directive(member.line, suite_file) + checks + "\n";
+      unit.text += member.directive + checks + "\n";
   }
 }
 
@@ -91,15 +90,14 @@ Placement parse_placement(const std::string& text) {
 
 PlannedProgram whole_program(const Spec& spec) {
   PlannedProgram planned = spec.program;
-  load_sources(planned.program, spec.suite_file);
+  load_sources(planned.program);
   Source& unit = planned.program.units.front();
   if (!spec.launches.empty() &&
       std::ranges::any_of(spec.buffers, [](const Buffer& buffer) { return buffer.texture.has_value(); }))
     require_textures(unit);
   const std::vector<Question> questions = questions_of(spec);
   if (!questions.empty()) unit.text += fmt::format("{}{}", layout_heading, templates);
-  for (size_t number = 0; number < questions.size(); ++number)
-    ask(questions[number], number, spec.suite_file, unit);
+  for (size_t number = 0; number < questions.size(); ++number) ask(questions[number], number, unit);
   return planned;
 }
 

@@ -12,8 +12,6 @@ void read_launches(const Reader& reader, const Node* tables, Spec& spec);
 std::vector<Expectation> read_expectations(const Reader& reader, const Node& check, const Spec& spec);
 // Sets the spec's runs, timing and pictures. Needs its expectations.
 void read_reporting(const Reader& reader, const Node& check, Spec& spec);
-// The keys of which an expectation has one.
-const Names& expectation_forms();
 
 // What the three share.
 

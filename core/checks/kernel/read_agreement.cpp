@@ -3,8 +3,8 @@
 
 #include "core/abi/kernels.h"
 #include "core/checks/kernel/agreement.hpp"
+#include "core/checks/kernel/keys.hpp"
 #include "core/checks/kernel/read.hpp"
-#include "core/checks/validate.hpp"
 
 namespace gpuvet::kernel {
 namespace {
@@ -12,9 +12,10 @@ namespace {
 // The reference's call, as a launch of one thread.
 Node as_launch(const Node& table) {
   Table keys = {{"threads", table.place, std::make_shared<const Node>(Node{table.place, std::int64_t{1}})}};
+  const Names shared = reference_keys.names("launch");
   for (const Entry& entry : table.entries()) {
     if (entry.key == "function") keys.push_back({"kernel", entry.place, entry.value});
-    if (entry.key == "args" || entry.key == "repeat" || entry.key == "swap") keys.push_back(entry);
+    if (std::ranges::count(shared, entry.key) != 0) keys.push_back(entry);
   }
   return {table.place, std::move(keys)};
 }
@@ -22,8 +23,7 @@ Node as_launch(const Node& table) {
 }  // namespace
 
 Witnessed read_agrees_with(const Reader& reader, const Node& node) {
-  Names names = {reference_witness, peer_witness};
-  names.insert(names.end(), standard_backends().begin(), standard_backends().end());
+  const Names names = expect_keys.choices("agrees_with");
   const std::optional<size_t> chosen = reader.choice(&node, names, "witness");
   return {.witness = chosen ? std::string(names[*chosen]) : ""};
 }
@@ -53,17 +53,14 @@ std::shared_ptr<const Spec> read_reference(Keys stated, const Spec& spec) {
       reader.mistake(table->place, R"("reference" has no effect: no expectation agrees_with it)");
     return nullptr;
   }
-  const Names keys = {"source",         "source_file", "headers", "include_dirs", "defines", "options",
-                      "usual_includes", "function",    "args",    "repeat",       "swap"};
-  if (!reader.table(table, keys) || reader.required(*table, "function") == nullptr) return nullptr;
+  if (!reader.table(table, reference_keys) || reader.required(*table, "function") == nullptr) return nullptr;
 
   // Its headers are the host's, whichever backend the check is for.
   Facts facts = *reader.scope().facts;
   if (facts.values.contains("backend")) facts.values["backend"] = "host";
   Scope scope = reader.scope();
   scope.facts = &facts;
-  Spec reference{.suite_file = spec.suite_file,
-                 .program = {.program = read_program({scope, reader.file(), reader.mistakes()}, *table)}};
+  Spec reference{.program = {.program = read_program(reader.with(scope), *table)}};
   for (const Buffer& buffer : spec.buffers)
     reference.buffers.push_back({.name = buffer.name,
                                  .type = buffer.type,

@@ -3,13 +3,14 @@
 #include <fmt/core.h>
 
 #include "core/base/text.hpp"
+#include "core/checks/kernel/keys.hpp"
 #include "core/checks/kernel/read.hpp"
 
 namespace gpuvet::kernel {
 namespace {
 
 ByValue read_by_value(const Reader& reader, const Node& table, std::span<const Buffer> buffers) {
-  reader.table(&table, {"by_value"});
+  reader.table(&table, by_value_keys);
   const auto index = reader.choice(table.find("by_value"), with_buffer_names({}, buffers), "buffer");
   if (!index) return {};
   const Buffer& buffer = buffers[*index];
@@ -36,6 +37,10 @@ Leaf read_leaf(const Reader& reader, const Node& node, std::span<const Buffer> b
   return expression;
 }
 
+std::string directive_for(const Reader& reader, const Node& node) {
+  return line_directive(node.place.line, reader.file(node.place));
+}
+
 bool is_leaf(const NodePtr& node) { return !node->as<Table>() && !node->as<Array>(); }
 
 void read_members(const Reader& reader, const Node& node, const std::string& path,
@@ -48,10 +53,11 @@ void read_members(const Reader& reader, const Node& node, const std::string& pat
       read_members(reader, *entry.value, path + "." + entry.key, buffers, members);
     }
   } else if (items == nullptr) {
-    members.push_back({path, node.place.line, {read_leaf(reader, node, buffers)}});
+    members.push_back({path, directive_for(reader, node), {read_leaf(reader, node, buffers)}});
   } else if (std::ranges::all_of(*items, is_leaf)) {
     if (items->empty()) reader.mistake(node.place, "the list is empty");
-    Member& member = members.emplace_back(Member{.path = path, .line = node.place.line, .listed = true});
+    Member& member =
+        members.emplace_back(Member{.path = path, .directive = directive_for(reader, node), .listed = true});
     for (const NodePtr& item : *items) member.values.push_back(read_leaf(reader, *item, buffers));
   } else {
     for (size_t at = 0; at < items->size(); ++at)
@@ -60,7 +66,7 @@ void read_members(const Reader& reader, const Node& node, const std::string& pat
 }
 
 Composite read_composite(const Reader& reader, const Node& node, std::span<const Buffer> buffers) {
-  Composite composite{node.place.line};
+  Composite composite{directive_for(reader, node)};
   read_members(reader, node, "", buffers, composite.members);
   return composite;
 }

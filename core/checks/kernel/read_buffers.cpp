@@ -5,6 +5,7 @@
 
 #include "core/base/text.hpp"
 #include "core/checks/kernel/contents.hpp"
+#include "core/checks/kernel/keys.hpp"
 #include "core/checks/kernel/read.hpp"
 #include "core/checks/kernel/signature.hpp"
 #include "core/checks/kernel/texture.hpp"
@@ -57,9 +58,7 @@ Buffer read_buffer(const Reader& reader, const Entry& entry) {
   Buffer buffer{.name = entry.key, .place = entry.place};
   reader.check_new_name(entry, "buffer");
   const Node& table = *entry.value;
-  if (!reader.table(&table, {"type", "count", "shape", "values", "bits", "init", "random", "file", "symbol",
-                             "scratch", "seed", "texture", "memory"}))
-    return buffer;
+  if (!reader.table(&table, buffer_keys)) return buffer;
   read_type(reader, table.find("type"), buffer);
   buffer.count = reader.whole_number(table.find("count"), 1, max_elements);
   read_shape(reader, table.find("shape"), buffer);
@@ -67,7 +66,8 @@ Buffer read_buffer(const Reader& reader, const Entry& entry) {
   buffer.symbol = reader.text(table.find("symbol")).value_or("");
   if (!buffer.symbol.empty() || table.find("texture") != nullptr) reader.required(table, "type");
 
-  const Entry* form = reader.one_of(table, {"values", "bits", "init", "random", "file"});
+  static const Names forms = buffer_keys.names("contents");
+  const Entry* form = reader.one_of(table, forms);
   if (form != nullptr && (form->key == "values" || form->key == "bits")) {
     const auto* items = form->value->as<Array>();
     if (items != nullptr && !items->empty() && !sized) {
@@ -84,7 +84,7 @@ Buffer read_buffer(const Reader& reader, const Entry& entry) {
   buffer.scratch = reader.boolean(table.find("scratch")).value_or(false);
   if (buffer.scratch && (form != nullptr || !buffer.symbol.empty()))
     reader.mistake(table.find("scratch")->place, "a scratch buffer has no contents and no symbol");
-  if (reader.choice(table.find("memory"), {"device", "vulkan"}, "memory") == 1U) {
+  if (reader.choice(table.find("memory"), buffer_keys.choices("memory"), "memory") == 1U) {
     const Facts* facts = reader.scope().facts;
     buffer.in_vulkan = facts != nullptr ? facts->values : NamedValues();
     if (buffer.scratch)

@@ -4,6 +4,7 @@
 #include "core/base/text.hpp"
 #include "core/checks/kernel/agreement.hpp"
 #include "core/checks/kernel/compare.hpp"
+#include "core/checks/kernel/keys.hpp"
 #include "core/checks/kernel/read.hpp"
 
 namespace gpuvet::kernel {
@@ -58,7 +59,7 @@ Statistic read_conserved(const Reader& reader, const Node& node, const Expectati
     if (!buffers[index].contents)
       reader.mistake(node.place, fmt::format("{} has no initial contents to conserve", buffers[index].name));
   }
-  const Names names(std::begin(Statistic::names), std::end(Statistic::names));
+  const Names names = expect_keys.choices("conserved");
   return {static_cast<Statistic::Of>(reader.choice(&node, names, "statistic").value_or(0)), std::nullopt};
 }
 
@@ -128,10 +129,8 @@ std::optional<BufferIndex> find_buffer(const Reader& reader, const Entry& entry,
 
 Expectation read_expectation(const Reader& reader, const Node& table, Expectation expectation,
                              std::span<const Buffer> buffers, bool refined) {
-  Names keys = expectation_forms();
-  keys.insert(keys.end(),
-              {"ulp", "abs", "rel", "metrics", "of", "slice", "where", "outliers", "norm", "order"});
-  if (!reader.table(&table, keys)) return expectation;
+  static const Names forms = expect_keys.names("form");
+  if (!reader.table(&table, expect_keys)) return expectation;
   Buffer subject = buffers[expectation.buffer];
   expectation.shape = subject.shape;
   if (const Node* of = table.find("of")) {
@@ -143,16 +142,14 @@ Expectation read_expectation(const Reader& reader, const Node& table, Expectatio
   expectation.tolerance = {read_margin(reader, table.find("ulp")), read_margin(reader, table.find("abs")),
                            read_margin(reader, table.find("rel"))};
   expectation.outliers = reader.whole_number(table.find("outliers"), 0, max_elements).value_or(0);
-  if (const auto norm =
-          reader.choice(table.find("norm"), {std::begin(norm_names), std::end(norm_names)}, "norm"))
+  if (const auto norm = reader.choice(table.find("norm"), expect_keys.choices("norm"), "norm"))
     expectation.norm = static_cast<Norm>(*norm);
   if (const Node* order = table.find("order")) expectation.order = read_order(reader, *order);
   expectation.metrics = read_metrics(reader, table.find("metrics"), subject);
 
-  const Entry* form = reader.one_of(table, expectation_forms());
+  const Entry* form = reader.one_of(table, forms);
   if (form == nullptr) {
-    reader.missing(table,
-                   fmt::format("an expectation needs one of {}", fmt::join(expectation_forms(), ", ")));
+    reader.missing(table, fmt::format("an expectation needs one of {}", fmt::join(forms, ", ")));
     return expectation;
   }
   expectation.form = read_form(reader, *form, expectation, subject, listed, buffers);
@@ -182,13 +179,6 @@ bool share_an_order(const Expectation& one, const Expectation& other) {
 }
 
 }  // namespace
-
-const Names& expectation_forms() {
-  static const Names forms = {"values",  "bits",      "equals",     "same_as",    "file",
-                              "between", "sum",       "mean",       "min",        "max",
-                              "rms",     "conserved", "repeatable", "agrees_with"};
-  return forms;
-}
 
 std::vector<Expectation> read_expectations(const Reader& reader, const Node& check, const Spec& spec) {
   std::vector<Expectation> expectations;

@@ -1,6 +1,9 @@
 // The `launch` tables.
+#include <fmt/core.h>
+
 #include <charconv>
 
+#include "core/checks/kernel/keys.hpp"
 #include "core/checks/kernel/read.hpp"
 #include "core/checks/kernel/read_arguments.hpp"
 
@@ -53,7 +56,8 @@ Geometry read_geometry(const Reader& reader, const Node& table, std::uint64_t le
   geometry.max_shared_bytes =
       fact_or(reader, geometry.shared_opt_in ? "max_shared_bytes_opt_in" : "max_shared_bytes", UINT32_MAX);
   const Node* block = table.find("block");
-  const Entry* size = reader.one_of(table, {"threads", "grid"});
+  static const Names sizes = launch_keys.names("size");
+  const Entry* size = reader.one_of(table, sizes);
   if (block != nullptr) geometry.block = read_size(reader, *block, least);
   if (size == nullptr || (size->key == "grid" && block == nullptr)) {
     reader.missing(table, R"(a launch needs "threads", or "grid" and "block")");
@@ -102,18 +106,11 @@ std::vector<Swap> read_swaps(const Reader& reader, const Node* node, std::span<c
   return swaps;
 }
 
-// A loop may give these for all of its launches.
-Names with_shape_keys(Names keys) {
-  keys.insert(keys.end(), {"threads", "grid", "block", "shared_bytes", "shared_bytes_per_thread",
-                           "shared_opt_in", "cooperative"});
-  return keys;
-}
-
 NodePtr with_shape_of(const Node& loop, const Node& item) {
   Table shape = loop.entries();
-  const Names keys = with_shape_keys({});
+  const Names keys = launch_keys.names("geometry");
   std::erase_if(shape, [&](const Entry& entry) { return std::ranges::count(keys, entry.key) == 0; });
-  const Replacement sizes{"", {"threads", "grid"}, {"threads", "grid"}};
+  const Replacement sizes{"", launch_keys.names("size"), launch_keys.names("size")};
   return overlay(std::make_shared<const Node>(Node{loop.place, std::move(shape)}),
                  std::make_shared<const Node>(item), {&sizes, 1});
 }
@@ -132,14 +129,15 @@ Launch read_launch(const Reader& reader, const Node& table, std::span<const Buff
 Stage read_stage(const Reader& reader, const Node& table, bool in_loop, Spec& spec) {
   Stage stage;
   const Node* loop = table.find("loop");
-  if (!reader.table(&table,
-                    with_shape_keys(loop ? Names{"loop", "repeat", "swap"}
-                                         : Names{"kernel", "args", "repeat", "swap", "refused", "loop"})))
-    return stage;
+  if (!reader.table(&table, launch_keys)) return stage;
   if (const Node* repeat = table.find("repeat"))
     stage.repeat = reader.whole_number(repeat, 1, max_elements).value_or(1);
   stage.swaps = read_swaps(reader, table.find("swap"), spec.buffers);
   if (loop != nullptr) {
+    for (const std::string_view key : launch_keys.names("call")) {
+      if (const Entry* entry = table.entry(key))
+        reader.mistake(entry->place, fmt::format(R"("{}" goes in a launch of the loop, not beside it)", key));
+    }
     for (const Node* item : reader.one_or_more(loop))
       stage.body.push_back(read_stage(reader, *with_shape_of(table, *item), true, spec));
     if (stage.body.empty()) reader.mistake(loop->place, "the list is empty");

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "core/base/text.hpp"
+#include "core/checks/kernel/keys.hpp"
 #include "core/checks/kernel/picture.hpp"
 #include "core/checks/kernel/read.hpp"
 
@@ -22,7 +23,7 @@ std::optional<Timing> read_timing(const Reader& reader, const Node* node) {
   if (node == nullptr) return std::nullopt;
   if (node->as<Table>() == nullptr)
     return reader.boolean(node) == true ? std::optional(Timing()) : std::nullopt;
-  reader.table(node, {"bytes", "operations"});
+  reader.table(node, timing_keys);
   return Timing{read_amount(reader, node->find("bytes")), read_amount(reader, node->find("operations"))};
 }
 

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "core/base/text.hpp"
+#include "core/checks/kernel/keys.hpp"
 #include "core/checks/kernel/read.hpp"
 #include "core/checks/kernel/walk.hpp"
 
@@ -13,7 +14,7 @@ constexpr std::uint64_t searched_elements = 1 << 16;
 
 Slice read_slice(const Reader& reader, const Node* table, Buffer& buffer) {
   Slice slice;
-  if (!reader.table(table, {"start", "stop", "step"})) return slice;
+  if (!reader.table(table, slice_keys)) return slice;
   bool known = true;
   const auto read = [&](std::string_view key, std::uint64_t least, std::uint64_t most, std::uint64_t& value) {
     const std::optional<std::uint64_t> given = reader.whole_number(table->find(key), least, most);

@@ -89,8 +89,7 @@ const Entry* read_axis(const Reader& reader, const Node& table) {
     return nullptr;
   }
   // It takes the place of a param of its name.
-  Reader({.matrix_values = reader.scope().matrix_values}, reader.file(), reader.mistakes())
-      .check_new_name(entries.front(), "param");
+  reader.with({.matrix_values = reader.scope().matrix_values}).check_new_name(entries.front(), "param");
   return &entries.front();
 }
 
@@ -122,7 +121,7 @@ NodePtr params_with(const Reader& reader, const Entry& param) {
 Reader reader_with(const Reader& reader, const Node& params) {
   Scope scope = reader.scope();
   scope.params = &params;
-  return {scope, reader.file(), reader.mistakes()};
+  return reader.with(scope);
 }
 
 }  // namespace

@@ -26,15 +26,15 @@ using Leaf = std::variant<BufferIndex, Expression>;
 
 // A part of a struct that is given one value, or a vector or array that is given a list.
 struct Member {
-  std::string path;  // ".origin.x", ".items[2]", or nothing for the whole
-  std::uint32_t line = 0;
+  std::string path;       // ".origin.x", ".items[2]", or nothing for the whole
+  std::string directive;  // the #line of where it is written
   std::vector<Leaf> values;
   bool listed = false;
 };
 
 // A value that the compiler lays out. What no member covers is zero.
 struct Composite {
-  std::uint32_t line = 0;
+  std::string directive;  // the #line of where it is written
   std::vector<Member> members;
 };
 

@@ -140,7 +140,6 @@ struct Load {
 };
 
 struct Spec {
-  std::string suite_file;
   PlannedProgram program;
   Load load;
   std::vector<Buffer> buffers;

@@ -1,6 +1,7 @@
 #include "core/checks/kernel/texture.hpp"
 
 #include <fmt/core.h>
+#include "core/checks/kernel/keys.hpp"
 
 namespace gpuvet::kernel {
 namespace {
@@ -14,7 +15,7 @@ void read_address_modes(const Reader& reader, const Node* node, GpuvetTextureFor
   for (size_t axis = 0; axis < std::min(format.dimensions, 2U) && !modes.empty(); ++axis) {
     const Node* mode = modes[std::min(axis, modes.size() - 1)];
     format.address[axis] = static_cast<GpuvetAddressMode>(
-        reader.choice(mode, {"wrap", "clamp", "mirror", "border"}, "address mode").value_or(GPUVET_CLAMP));
+        reader.choice(mode, texture_keys.choices("address"), "address mode").value_or(GPUVET_CLAMP));
     // CUDA would clamp instead, and say nothing.
     if ((format.address[axis] == GPUVET_WRAP || format.address[axis] == GPUVET_MIRROR) &&
         (format.flags & GPUVET_NORMALIZED_COORDINATES) == 0)
@@ -26,16 +27,16 @@ void read_address_modes(const Reader& reader, const Node* node, GpuvetTextureFor
 
 GpuvetTextureFormat read_texture(const Reader& reader, const Node& table, const Buffer& buffer) {
   GpuvetTextureFormat format{.address = {GPUVET_CLAMP, GPUVET_CLAMP}};
-  if (!reader.table(&table, {"filter", "address", "coordinates", "read"}) || !buffer.type) return format;
+  if (!reader.table(&table, texture_keys) || !buffer.type) return format;
   const auto refuse = [&](bool condition, const char* message) {
     if (condition) reader.mistake(table.place, message);
   };
-  const auto flag = [&](std::string_view key, const Names& off_and_on, std::uint32_t bit) {
-    if (reader.choice(table.find(key), off_and_on, "mode") == 1) format.flags |= bit;
+  const auto flag = [&](std::string_view key, std::uint32_t bit) {
+    if (reader.choice(table.find(key), texture_keys.choices(key), "mode") == 1) format.flags |= bit;
   };
-  flag("filter", {"point", "linear"}, GPUVET_LINEAR_FILTER);
-  flag("coordinates", {"texels", "normalized"}, GPUVET_NORMALIZED_COORDINATES);
-  flag("read", {"element", "normalized"}, GPUVET_NORMALIZED_VALUES);
+  flag("filter", GPUVET_LINEAR_FILTER);
+  flag("coordinates", GPUVET_NORMALIZED_COORDINATES);
+  flag("read", GPUVET_NORMALIZED_VALUES);
 
   const Type type = *buffer.type;
   Shape size = buffer.shape.empty() ? Shape{buffer.count.value_or(1)} : buffer.shape;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/base/text.hpp"
+#include "core/checks/common_keys.hpp"
 #include "core/checks/math/inputs.hpp"
 #include "core/checks/math/run.hpp"
 #include "core/checks/math/source.hpp"
@@ -14,6 +15,43 @@ constexpr Word default_host_inputs = 1 << 22;
 constexpr Word default_samples_beside_a_sweep = 512;
 constexpr Word default_samples = 8192;
 constexpr Word most_samples = 1 << 24;
+
+constexpr Key of_skew[] = {{"at", takes::number, "The input whose result is moved"},
+                           {"steps", takes::number, "How far it moves away from zero"}};
+constexpr Section skew_keys{"skew", "A skew", of_skew};
+
+constexpr const Section* parts[] = {&source_keys, &any_check_keys};
+constexpr Key described[] = {
+    {"function", takes::text,
+     "One of the [library's](math.md#functions), or with `reference` any name: `f`, `ns::f`, `f<3>`"},
+    {"reference", takes::text,
+     "The library function that it should equal. That gives the type and the rounding: `sinf`, `sin`, "
+     "`__fsqrt_ru`. A check with a source needs it; `options` needs no source"},
+    {"range", takes::range,
+     "Of the first argument, both ends included. `0` is +0, and `-0.0` comes before it. With none, NaN is an "
+     "input too"},
+    {"range_y", takes::range, "Likewise of the second argument"},
+    {"inputs", takes::number,
+     "The most that a sweep takes, or `\"all\"`. The default is all on a GPU, and 2²² on the host"},
+    {"samples", takes::number,
+     "Seeded inputs for MPFR. The default is 512 beside a sweep, and otherwise 8,192"},
+    {"skew", takes::table<skew_keys>, "Moves one result. As a `control` it needs no second compile"},
+    {measure_keys[0], takes::number,
+     "A [bound](math.md#bounds) on the distance from the exact value, in units of that value's last place. "
+     "Correct rounding gives up to 0.5. AMD counts so",
+     "expectation bound"},
+    {measure_keys[1], takes::number,
+     "A bound on the number of steps from the correctly rounded result. Correct rounding gives 0. NVIDIA and "
+     "glibc count so",
+     "expectation bound"},
+    {measure_keys[2], takes::number, "A bound on the distance from the exact value", "expectation bound"},
+    {measure_keys[3], takes::number,
+     "A bound on that distance over the exact value, or over the least normal number if that is larger",
+     "expectation bound"},
+    {"signed_zeros", takes::boolean,
+     "Whether a zero result must have the right sign. True unless [marked](math.md#functions)",
+     "expectation"}};
+constexpr Section math_keys{"math", "A math check", described, parts};
 
 class MathCheck : public Check {
  public:
@@ -65,13 +103,13 @@ void read_function(Keys setup, Spec& spec) {
   if (has_source) {
     spec.program = read_program(reader, table);
   } else {
-    spec.program = {.folder = std::filesystem::path(reader.file()).parent_path().string(),
+    spec.program = {.folder = options_folder(reader, table),
                     .units = {{.path = reader.file(), .options = reader.texts(table.find("options"))}}};
     refuse(setup, {"headers", "include_dirs", "defines"}, "the check has no source");
   }
   if (name == nullptr) return;
   spec.name = reader.text(name).value_or("");
-  spec.name_line = name->place.line;
+  spec.name_directive = line_directive(name->place.line, reader.file(name->place));
   if (name->as<Text>() && (spec.name.empty() || spec.name.find_first_of("(){};\n\"/#") != std::string::npos))
     return reader.mistake(name->place, "expected a function's name, such as sinf, ns::f or f<3>");
   if (has_source && reference == nullptr) {
@@ -108,7 +146,7 @@ std::optional<Interval> read_range(const Reader& reader, const Node* node, Type 
 }
 
 Skew read_skew(const Reader& reader, const Node* table, const Spec& spec) {
-  if (!reader.table(table, {"at", "steps"})) return {};
+  if (!reader.table(table, skew_keys)) return {};
   const std::optional<Number> at = reader.number(reader.required(*table, "at"));
   const std::optional<Word> steps = reader.whole_number(reader.required(*table, "steps"), 1, every_float - 1);
   if (!at || !steps) return {};
@@ -169,7 +207,7 @@ void read_bounds(Keys stated, Spec& spec) {
 }
 
 std::unique_ptr<Check> parse(Keys setup, Keys stated) {
-  Spec spec{.suite_file = setup.reader.file()};
+  Spec spec;
   read_function(setup, spec);
   if (spec.function.reference != nullptr) {
     read_inputs(setup, spec);
@@ -181,14 +219,10 @@ std::unique_ptr<Check> parse(Keys setup, Keys stated) {
 }  // namespace
 
 Kind kind() {
-  const Names sources = {"source", "source_file"};
-  const Names bounds(measure_keys.begin(), measure_keys.end());
-  Names expectations = bounds;
-  expectations.emplace_back("signed_zeros");
+  const Names sources = source_keys.names("source");
+  const Names bounds = math_keys.names("bound");
   return {.name = "math",
-          .setup_keys = {"function", "reference", "source", "source_file", "headers", "include_dirs",
-                         "defines", "options", "range", "range_y", "inputs", "samples", "skew"},
-          .expectation_keys = expectations,
+          .keys = &math_keys,
           .replacements = {{"", sources, sources}, {"", bounds, bounds}},
           .parse = parse};
 }

@@ -53,12 +53,12 @@ void add_subject(Source& unit, const std::string& id, const std::string& name,
 
 Program program_for(const Spec& spec) {
   Program program = spec.program;
-  load_sources(program, spec.suite_file);
+  load_sources(program);
   Source& unit = program.units.front();
   // The kernels come first, out of reach of the user's macros.
   unit.text = fmt::format("{}{}{}\n", layout, kernels, unit.text);
   if (!shares_program(spec)) {
-    unit.text += line_directive(spec.name_line, spec.suite_file);
+    unit.text += spec.name_directive;
     add_subject(unit, id_of(spec), spec.name, spec.function, varying_bounds(spec));
     return program;
   }

@@ -16,12 +16,11 @@ constexpr std::array<std::string_view, measure_count> measure_keys = {"max_ulp",
 constexpr Word every_float = Word{1} << 32;
 
 struct Spec {
-  std::string suite_file;
-  std::string name;  // as the user wrote it
-  std::uint32_t name_line = 0;
-  LibraryFunction function;  // what it should compute
-  bool in_library = false;   // and is called as it is there, from no source of the user's
-  Program program;           // the user's part of it
+  std::string name;            // as the user wrote it
+  std::string name_directive;  // the #line of where it is written
+  LibraryFunction function;    // what it should compute
+  bool in_library = false;     // and is called as it is there, from no source of the user's
+  Program program;             // the user's part of it
 
   // The ends are values of the function's type. With none, every value is an input, and so is NaN.
   std::array<std::optional<Interval>, 2> ranges;

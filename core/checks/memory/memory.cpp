@@ -2,15 +2,29 @@
 
 #include <fmt/core.h>
 
+#include "core/checks/keys.hpp"
 #include "core/checks/memory/ledger.hpp"
 #include "core/checks/memory/spec.hpp"
 
 namespace gpuvet::memory {
 namespace {
 
-const Names spaces = {"device", "shared", "registers"};
-const Names tests = {"own-address", "walking-bits",  "moving-inversions", "random",
-                     "block-moves", "modulo-stride", "retention"};
+constexpr Key described[] = {
+    {"space", takes::choice("device shared registers"), "The memory to test. Default `device`"},
+    {"pattern",
+     takes::choice("own-address walking-bits moving-inversions random block-moves modulo-stride retention"),
+     "[The test](memory.md#patterns). For device memory only, as are the next three keys", "device"},
+    {"share", takes::number,
+     "The part of free memory to test, up to 0.999. Default 0.98. On an integrated GPU 0.125, and on the "
+     "host backend that or 128 MiB, whichever is less",
+     "device size"},
+    {"bytes", takes::number, "In place of `share`. Either is rounded up to 2 MiB", "device size"},
+    {"hold_seconds", takes::number, "How long `retention` leaves each polarity alone. Default 10", "device"},
+    {"rounds", takes::number, "It repeats until it has done at least this many rounds. Default 1"},
+    {"seconds", takes::number, "It repeats until it has also run at least this long. Default 0"},
+    {"flip_bit", takes::boolean,
+     "Flips one bit between writing and reading, so the check must fail. It is for a `control`"}};
+constexpr Section memory_keys{"memory", "A memory check", described, any_check};
 
 // A driver keeps a little of what it calls free.
 constexpr double most_share = 0.999;
@@ -47,14 +61,14 @@ void refuse(Keys keys, std::string_view key, std::string_view where) {
 
 void read_device_keys(Keys keys, Spec& spec) {
   const auto& [table, reader] = keys;
-  const std::optional<size_t> test = reader.choice(reader.required(table, "pattern"), tests, "pattern");
+  const std::optional<size_t> test = required_choice(keys, memory_keys, "pattern");
   spec.test = static_cast<Test>(test.value_or(0));
   if (test && spec.test != Test::retention) refuse(keys, "hold_seconds", "but on the pattern retention");
   spec.hold_seconds = read_seconds(keys, "hold_seconds", spec.hold_seconds);
   if (spec.hold_seconds == 0)
     reader.mistake(table.find("hold_seconds")->place, "with no time to hold, retention is not tested");
 
-  reader.one_of(table, {"share", "bytes"});
+  reader.one_of(table, memory_keys.names("size"));
   spec.bytes = reader.whole_number(table.find("bytes"), 1, std::uint64_t{1} << 44).value_or(0);
   if (const std::optional<Number> share = reader.number(table.find("share"))) {
     if (*share > 0 && static_cast<double>(*share) <= most_share) {
@@ -71,11 +85,11 @@ std::unique_ptr<Check> parse(Keys setup, Keys /*stated*/) {
   Spec spec;
   if (const Facts* facts = reader.scope().facts) spec.facts = facts->values;
   const Node* space = table.find("space");
-  const std::optional<size_t> chosen = space != nullptr ? reader.choice(space, spaces, "space") : 0;
+  const std::optional<size_t> chosen =
+      space != nullptr ? reader.choice(space, memory_keys.choices("space"), "space") : 0;
   spec.space = static_cast<Space>(chosen.value_or(0));
   if (spec.space != Space::device) {
-    for (const std::string_view key : {"pattern", "share", "bytes", "hold_seconds"})
-      refuse(setup, key, "but on device memory");
+    for (const std::string_view key : memory_keys.names("device")) refuse(setup, key, "but on device memory");
   } else if (chosen) {
     read_device_keys(setup, spec);
   }
@@ -98,12 +112,11 @@ double read_seconds(Keys keys, std::string_view key, double fallback) {
 }
 
 Kind kind() {
-  return {
-      .name = "memory",
-      .setup_keys = {"space", "pattern", "share", "bytes", "rounds", "seconds", "hold_seconds", "flip_bit"},
-      .replacements = {{"", {"share", "bytes"}, {"share", "bytes"}}},
-      .parse = parse,
-      .subject = Subject::hardware};
+  return {.name = "memory",
+          .keys = &memory_keys,
+          .replacements = {{"", memory_keys.names("size"), memory_keys.names("size")}},
+          .parse = parse,
+          .subject = Subject::hardware};
 }
 
 }  // namespace gpuvet::memory

@@ -24,54 +24,93 @@ constexpr Duration longest_spin = std::chrono::seconds(10);
 struct Behaviour {
   std::string_view name;
   void (*check)(Lab&);
-  Names keys;
   std::uint64_t default_bytes = 0;
   std::uint64_t most_bytes = 16 * mebibyte;
   Hold hold = Hold::device;
 };
 
-const std::vector<Behaviour>& behaviours() {
-  constexpr std::uint64_t any_size = std::uint64_t{1} << 40;
-  static const std::vector<Behaviour> all = {
-      {"copy", check_copy, {"from", "to", "blocking", "sizes", "from_offsets", "to_offsets"}},
-      {"fill", check_fill, {"width", "blocking", "sizes", "to_offsets"}},
-      {"mapped", check_mapped, {"from", "to", "sizes", "from_offsets", "to_offsets"}},
-      {.name = "peer-copy",
-       .check = check_peer_copy,
-       .keys = {"sizes", "from_offsets", "to_offsets"},
-       .hold = Hold::node},
-      {.name = "peer-access",
-       .check = check_peer_access,
-       .keys = {"sizes", "from_offsets", "to_offsets"},
-       .hold = Hold::node},
-      {"order", check_order, {"bytes", "rounds", "hold", "spin_limit"}, 65540},
-      {"overlap", check_overlap, {"with", "streams", "spin_limit"}},
-      {"event-query", check_event_query, {"bytes", "hold", "spin_limit"}, 65540},
-      {"event-wait", check_event_wait, {"bytes", "hold", "spin_limit"}, 65540},
-      {"elapsed-time", check_elapsed_time, {"hold", "spin_limit"}},
-      {"callback", check_callback, {"bytes", "rounds", "hold", "spin_limit"}, 65540},
-      {"stream-allocation",
-       check_stream_allocation,
-       {"bytes", "rounds", "hold", "spin_limit"},
-       65540,
-       4 * mebibyte},
-      {"free-memory", check_free_memory, {"bytes", "slack_bytes"}, 64 * mebibyte, any_size},
-      {"leak", check_leak, {"resource", "bytes", "rounds", "slack_bytes"}, 4 * mebibyte, any_size},
-      {"largest-allocation", check_largest_allocation, {"share", "total_share"}},
-      {"out-of-memory", check_out_of_memory, {"share", "total_share"}},
-      {"cache-preference", check_cache_preference, {"preference", "bytes"}, 16384},
-      {"occupancy", check_occupancy, {"live_values", "threads", "residency", "spin_limit"}},
-      {"multiprocessors", check_multiprocessors, {"spin_limit"}},
-      {"error", check_error, {"misuse", "message", "not_message"}},
-  };
-  return all;
-}
+constexpr std::uint64_t any_size = std::uint64_t{1} << 40;
+constexpr Behaviour behaviours[] = {
+    {"copy", check_copy},
+    {"fill", check_fill},
+    {"mapped", check_mapped},
+    {.name = "peer-copy", .check = check_peer_copy, .hold = Hold::node},
+    {.name = "peer-access", .check = check_peer_access, .hold = Hold::node},
+    {"order", check_order, 65540},
+    {"overlap", check_overlap},
+    {"event-query", check_event_query, 65540},
+    {"event-wait", check_event_wait, 65540},
+    {"elapsed-time", check_elapsed_time},
+    {"callback", check_callback, 65540},
+    {"stream-allocation", check_stream_allocation, 65540, 4 * mebibyte},
+    {"free-memory", check_free_memory, 64 * mebibyte, any_size},
+    {"leak", check_leak, 4 * mebibyte, any_size},
+    {"largest-allocation", check_largest_allocation},
+    {"out-of-memory", check_out_of_memory},
+    {"cache-preference", check_cache_preference, 16384},
+    {"occupancy", check_occupancy},
+    {"multiprocessors", check_multiprocessors},
+    {"error", check_error},
+};
 
-const Names setup_keys = {"from",       "to",       "blocking",   "sizes",       "from_offsets", "to_offsets",
-                          "width",      "bytes",    "rounds",     "streams",     "with",         "hold",
-                          "spin_limit", "resource", "preference", "live_values", "threads",      "misuse"};
-const Names expectation_keys = {"behaviour", "slack_bytes", "share",      "total_share",
-                                "residency", "message",     "not_message"};
+constexpr ValueType location = takes::choice("device pageable pinned registered");
+constexpr Key described[] = {
+    {"behaviour", takes::choice(names_in<behaviours>), "[What must hold](runtime-checks.md). Required",
+     "expectation"},
+    {"from", location, "Required. `pinned` is allocated by the driver, and `registered` is pinned afterwards",
+     "required", "copy mapped"},
+    {"to", location, "Required, like `from`", "required", "copy mapped"},
+    {"blocking", takes::boolean, "Use the vendor's synchronous call. Default `false`", "", "copy fill"},
+    {"sizes", takes::numbers,
+     "In bytes, or for `fill` in elements; up to 256 MiB. Default `[1, 3, 255, 4097, 65539]`", "",
+     "copy fill mapped peer-copy peer-access"},
+    {"from_offsets", takes::numbers, "In the unit of `sizes`. Default `[0, 1]`", "",
+     "copy mapped peer-copy peer-access"},
+    {"to_offsets", takes::numbers, "In the unit of `sizes`. Default `[0, 3]`", "",
+     "copy fill mapped peer-copy peer-access"},
+    {"width", takes::number, "An element's bytes: 1, the default, 2 or 4", "", "fill"},
+    {"bytes", takes::number,
+     "The size of the data. Behind a gate it is in whole 4-byte words, and by default 65,540. The default is "
+     "64 MiB for `free-memory`, 4 MiB for `leak` and 16 KiB for `cache-preference`",
+     "", "order event-query event-wait callback stream-allocation free-memory leak cache-preference"},
+    {"rounds", takes::number, "How often the work repeats: 16 by default, and behind a gate up to 64", "",
+     "order callback stream-allocation leak"},
+    {"streams", takes::number,
+     "With the gate's; 4 by default. Any of the others may open it, since two streams can share a hardware "
+     "queue",
+     "", "overlap"},
+    {"with", takes::choice("kernel copy"), "What opens the gate. Default `kernel`", "", "overlap"},
+    {"hold", takes::duration, "How long the gate stays shut. Default 5 ms", "",
+     "order event-query event-wait elapsed-time callback stream-allocation"},
+    {"spin_limit", takes::duration,
+     "After this a spinning kernel gives up: 2 s by default, and at most 10 s. It is counted at the device's "
+     "peak clock, less long pauses",
+     "",
+     "order overlap event-query event-wait elapsed-time callback stream-allocation occupancy "
+     "multiprocessors"},
+    {"resource", takes::choice("memory stream-memory module"),
+     "What is used and released. Default `memory`. A `module` holds 1 MiB", "", "leak"},
+    {"preference", takes::choice("none shared l1 equal"), "The kernel's cache preference. Required",
+     "required", "cache-preference"},
+    {"live_values", takes::number, "How many values each thread keeps in registers: 8, 48 or 112", "",
+     "occupancy"},
+    {"threads", takes::number, "In each of the blocks that are counted. Default 128", "", "occupancy"},
+    {"misuse",
+     takes::choice("too-much-memory double-release missing-kernel missing-variable bad-image oversized-block "
+                   "unrecorded-event illegal-address"),
+     "[The error](runtime-checks.md#errors) to commit. Required", "required", "error"},
+    {"slack_bytes", takes::number, "How far a reading may be off. A smaller leak is not seen. Default 8 MiB",
+     "expectation", "free-memory leak"},
+    {"share", takes::number, "Of the free memory; 0.95 by default. The last 2 MiB are never asked for",
+     "expectation", "largest-allocation out-of-memory"},
+    {"total_share", takes::number,
+     "For a device known to be idle: the least share of `memory_bytes` that must be allocated. The metric of "
+     "this name is always reported",
+     "expectation", "largest-allocation out-of-memory"},
+    {"residency", takes::boolean, "`false` leaves the number of blocks unjudged", "expectation", "occupancy"},
+    {"message", takes::texts, "[Patterns](suite-format.md#compile) over the error", "expectation", "error"},
+    {"not_message", takes::texts, "Patterns that the error must not match", "expectation", "error"}};
+constexpr Section runtime_keys{"runtime", "A runtime check", described, any_check};
 
 class RuntimeCheck : public Check {
  public:
@@ -135,12 +174,11 @@ void read_share(Keys keys, std::string_view key, double& value) {
 
 Spec read_spec(const Behaviour& behaviour, Keys setup, Keys stated) {
   constexpr std::uint32_t widths[] = {1, 2, 4};
-  const Names locations = {"device", "pageable", "pinned", "registered"};
   const Reader& reader = setup.reader;
   Spec spec{.bytes = behaviour.default_bytes};
   if (const Facts* facts = reader.scope().facts) spec.facts = facts->values;
-  read_choice(setup, "from", locations, spec.from);
-  read_choice(setup, "to", locations, spec.to);
+  read_choice(setup, runtime_keys, "from", spec.from);
+  read_choice(setup, runtime_keys, "to", spec.to);
   spec.blocking = reader.boolean(setup.table.find("blocking")).value_or(spec.blocking);
   read_among(setup, "width", widths, spec.width);
   read_list(setup, "sizes", 1, most_compared_bytes / spec.width, spec.sizes);
@@ -149,17 +187,14 @@ Spec read_spec(const Behaviour& behaviour, Keys setup, Keys stated) {
   read_whole(setup, "bytes", 8, behaviour.most_bytes, spec.bytes);
   read_whole(setup, "rounds", 1, behaviour.check == check_leak ? 1'000'000 : most_gated_rounds, spec.rounds);
   read_whole(setup, "streams", 2, 32, spec.streams);
-  read_choice(setup, "with", {"kernel", "copy"}, spec.with_copy);
+  read_choice(setup, runtime_keys, "with", spec.with_copy);
   spec.hold = reader.duration(setup.table.find("hold")).value_or(spec.hold);
   spec.spin_limit = reader.duration(setup.table.find("spin_limit")).value_or(spec.spin_limit);
-  read_choice(setup, "resource", {"memory", "stream-memory", "module"}, spec.resource);
-  read_choice(setup, "preference", {"none", "shared", "l1", "equal"}, spec.preference);
+  read_choice(setup, runtime_keys, "resource", spec.resource);
+  read_choice(setup, runtime_keys, "preference", spec.preference);
   read_among(setup, "live_values", live_value_counts, spec.live_values);
   read_whole(setup, "threads", 1, 1024, spec.threads);
-  read_choice(setup, "misuse",
-              {"too-much-memory", "double-release", "missing-kernel", "missing-variable", "bad-image",
-               "oversized-block", "unrecorded-event", "illegal-address"},
-              spec.misuse);
+  read_choice(setup, runtime_keys, "misuse", spec.misuse);
 
   read_whole(stated, "slack_bytes", 0, behaviour.most_bytes, spec.slack_bytes);
   read_share(stated, "share", spec.share);
@@ -171,13 +206,13 @@ Spec read_spec(const Behaviour& behaviour, Keys setup, Keys stated) {
 
 // Refuses keys that nothing would look at, and values under which the check could not fail, or not pass.
 void check_purpose(const Behaviour& behaviour, Spec& spec, Keys keys) {
-  const auto uses = [&](std::string_view key) { return std::ranges::count(behaviour.keys, key) != 0; };
+  const auto uses = [&](std::string_view key) { return runtime_keys.find(key)->is_for(behaviour.name); };
   const auto refuse = [&](bool wrong, std::string_view key, std::string reason) {
     const Node* value = keys.table.find(key);
     if (wrong) keys.reader.mistake((value != nullptr ? value : &keys.table)->place, std::move(reason));
   };
-  refuse_unused(keys, kind(), behaviour.name, behaviour.keys);
-  for (const std::string_view key : {"from", "to", "misuse", "preference"}) {
+  refuse_unused(keys, runtime_keys, behaviour.name);
+  for (const std::string_view key : runtime_keys.names("required")) {
     if (uses(key)) keys.reader.required(keys.table, key);
   }
   refuse(spec.spin_limit > longest_spin, "spin_limit", "a kernel may spin for at most 10s");
@@ -203,8 +238,9 @@ void check_purpose(const Behaviour& behaviour, Spec& spec, Keys keys) {
 }
 
 std::unique_ptr<Check> parse(Keys setup, Keys stated) {
-  const Behaviour* behaviour = read_behaviour(stated, behaviours());
-  if (behaviour == nullptr) return std::make_unique<RuntimeCheck>(behaviours().front(), Spec{});
+  const std::optional<size_t> chosen = required_choice(stated, runtime_keys, "behaviour");
+  const Behaviour* behaviour = &behaviours[chosen.value_or(0)];
+  if (!chosen) return std::make_unique<RuntimeCheck>(*behaviour, Spec{});
   Spec spec = read_spec(*behaviour, setup, stated);
   check_purpose(*behaviour, spec, setup);
   return std::make_unique<RuntimeCheck>(*behaviour, std::move(spec));
@@ -212,8 +248,6 @@ std::unique_ptr<Check> parse(Keys setup, Keys stated) {
 
 }  // namespace
 
-Kind kind() {
-  return {.name = "runtime", .setup_keys = setup_keys, .expectation_keys = expectation_keys, .parse = parse};
-}
+Kind kind() { return {.name = "runtime", .keys = &runtime_keys, .parse = parse}; }
 
 }  // namespace gpuvet::runtime

@@ -1,0 +1,31 @@
+// Showing a place in a user's file, as a compiler does.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/suite/node.hpp"
+
+namespace gpuvet {
+
+// The lines of a text, which it borrows, without a byte-order mark.
+class Lines {
+ public:
+  explicit Lines(std::string_view text);
+
+  // Without its ending. Empty past the last.
+  std::string_view line(std::uint32_t number) const;
+  // All from that place to the end of the text.
+  std::string_view from(Place place) const;
+  // Where the byte at `offset` of a TOML string's value is written. `string` is the place of its quotes.
+  Place within(Place string, size_t offset) const;
+  // The line and a caret under the column, each ending in a newline. A long line is cut to what is near.
+  std::string excerpt(Place place) const;
+
+ private:
+  std::string_view text_;
+  std::vector<size_t> starts_;
+};
+
+}  // namespace gpuvet
