@@ -48,7 +48,7 @@ BOOST_AUTO_TEST_CASE(those_that_are_invalid) {
   const std::map<std::string, std::string> reasons = {
       {"asserts-nothing", ":2:1: error: the check expects nothing"},
       {"misspelt-key", R"(:7:1: error: unknown key "expcet"; did you mean "expect")"},
-      {"unknown-name", R"(:8:19: error: .*unknown name "m")"},
+      {"unknown-name", R"(:8:20: error: .*unknown name "m")"},
       {"wrong-length", ":7:19: error: 3 values for the 4 elements"}};
   for (const auto& entry : std::filesystem::directory_iterator(folder + "invalid")) {
     const Finished done = run({folder + "pass/add.toml", entry.path()});
