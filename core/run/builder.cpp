@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/checks/portable/portable.hpp"
+#include "core/run/merging.hpp"
 #include "core/run/wire.hpp"
 
 namespace gpuvet {
@@ -19,6 +20,10 @@ constexpr std::string_view portable_header =
 std::optional<Digest> cache_key(const BuildProgram& request, const std::vector<Reach>& reaches) {
   if (!request.cache || !std::ranges::all_of(reaches, &Reach::certain)) return std::nullopt;
   return digest(wire::encode(std::pair{fingerprint(request), reaches}));
+}
+
+Built built_from(NamedValues artefacts, bool cached) {
+  return {std::make_shared<const Compiled>(Compiled{.artefacts = std::move(artefacts)}), cached};
 }
 
 // Tells a kernel's name that is wrong from a program that is: the first must not pass for an expected
@@ -76,6 +81,42 @@ std::vector<Reach> Builder::scan(const BuildProgram& request) {
   return reaches;
 }
 
+void Builder::start_compiler(const Program& program) {
+  if (std::exchange(compiler_started_, true)) return;
+  // A relative CUDA_PATH or the like starts where the user ran gpuvet.
+  std::filesystem::current_path(start_folder_);
+  describe_compiler(plugin_);
+  std::filesystem::current_path(program.folder);
+}
+
+std::vector<Built> Builder::build(const BuildTogether& request) {
+  std::vector<Built> builds(request.programs.size());
+  std::vector<const Source*> units;
+  std::vector<std::pair<Built*, Digest>> misses;
+  for (size_t index = 0; index < builds.size(); ++index) {
+    const BuildProgram& one = request.programs[index];
+    const std::optional<Digest> key = cache_key(one, scan(one));
+    if (std::optional<NamedValues> artefacts = key ? cache_.find(*key) : std::nullopt) {
+      builds[index] = built_from(std::move(*artefacts), true);
+    } else if (key) {
+      units.push_back(&one.program.units.front());
+      misses.emplace_back(&builds[index], *key);
+    }
+  }
+  if (units.size() < 2) return builds;
+
+  const Program& first = request.programs.front().program;
+  start_compiler(first);
+  const Compiled merged = compile(plugin_, first.target, merge(units));
+  for (size_t index = 0; index < units.size(); ++index) {
+    std::optional<NamedValues> artefacts = share_of(merged, *units[index], index);
+    if (!artefacts) continue;
+    cache_.store(misses[index].second, *artefacts);
+    *misses[index].first = built_from(std::move(*artefacts), false);
+  }
+  return builds;
+}
+
 Built Builder::build(const BuildProgram& request) {
   std::filesystem::current_path(request.program.folder);
   const std::vector<Reach> reaches = scan(request);
@@ -88,15 +129,10 @@ Built Builder::build(const BuildProgram& request) {
   }
   const std::optional<Digest> key = cache_key(whole, reaches);
   if (std::optional<NamedValues> artefacts = key ? cache_.find(*key) : std::nullopt) {
-    return {std::make_shared<const Compiled>(Compiled{.artefacts = std::move(*artefacts)}), true};
+    return built_from(std::move(*artefacts), true);
   }
 
-  if (!std::exchange(compiler_started_, true)) {
-    // A relative CUDA_PATH or the like starts where the user ran gpuvet.
-    std::filesystem::current_path(start_folder_);
-    describe_compiler(plugin_);
-    std::filesystem::current_path(request.program.folder);
-  }
+  start_compiler(request.program);
   auto compiled = std::make_shared<Compiled>(compile_program(whole.program));
   if (compiled->status == GPUVET_BAD_SOURCE) name_byte_order_marks(reaches, compiled->artefacts["log"]);
   // A header that was saved meanwhile may or may not be in the image.

@@ -13,8 +13,10 @@ class Builder {
 
   // Moves the process to the program's folder.
   Built build(const BuildProgram& request);
+  std::vector<Built> build(const BuildTogether& request);
 
  private:
+  void start_compiler(const Program& program);
   std::vector<Reach> scan(const BuildProgram& request);
   Compiled compile_program(const Program& program) const;
 

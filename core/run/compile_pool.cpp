@@ -2,7 +2,22 @@
 
 #include <algorithm>
 
+#include "core/run/merging.hpp"
+
 namespace gpuvet {
+namespace {
+
+// Each case loads the whole of a merged image, so more than this would cost a cached run what it saves a cold
+// one.
+constexpr size_t most_merged = 8;
+constexpr size_t shortest_queue_to_merge = 16;
+
+bool go_together(const Build& one, const Build& other) {
+  return one.mergeable && other.mergeable && one.backend == other.backend && one.deadline == other.deadline &&
+         one.request->program.target == other.request->program.target;
+}
+
+}  // namespace
 
 std::shared_ptr<const Build> CompilePool::submit(const Backend& backend, BuildProgram request,
                                                  Duration deadline) {
@@ -13,6 +28,7 @@ std::shared_ptr<const Build> CompilePool::submit(const Backend& backend, BuildPr
   std::weak_ptr<Build>& known = known_[{&backend, fingerprint(request), deadline}];
   if (auto shared = known.lock()) return shared;
   auto build = std::make_shared<Build>(Build{&backend, std::move(request), deadline});
+  build->mergeable = is_mergeable(*build->request);
   known = build;
   queue_.push_back(build);
   return build;
@@ -25,17 +41,60 @@ const Backend& CompilePool::other_backend(const std::string& name) {
 
 void CompilePool::advance() {
   std::erase_if(members_, [](const Member& member) { return !member.worker->usable(); });
-  for (; !queue_.empty(); queue_.pop_front()) {
+  while (!queue_.empty()) {
     const std::shared_ptr<Build> build = queue_.front().lock();
-    if (!build) continue;
-    Worker* worker = free_worker(*build->backend, std::get<BuildProgram>(*build->request).fresh_process);
+    if (!build) {
+      queue_.pop_front();
+      continue;
+    }
+    Worker* worker = free_worker(*build->backend, build->request->fresh_process);
     if (worker == nullptr) return;
-    build->call = worker->ask(*std::exchange(build->request, std::nullopt), build->deadline);
+    std::vector<std::shared_ptr<Build>> builds = take_next();
+    if (builds.size() == 1) {
+      build->call = worker->ask(*std::exchange(build->request, std::nullopt), build->deadline);
+      continue;
+    }
+    BuildTogether together;
+    for (const std::shared_ptr<Build>& one : builds) together.programs.push_back(*one->request);
+    batches_.push_back({std::move(builds), worker->ask(together, build->deadline)});
   }
 }
 
+// The first in the queue, with as many of those behind it as leaves work for every other worker.
+std::vector<std::shared_ptr<Build>> CompilePool::take_next() {
+  const size_t most =
+      queue_.size() < shortest_queue_to_merge ? 1 : std::min(most_merged, queue_.size() / jobs_);
+  std::vector<std::shared_ptr<Build>> builds = {queue_.front().lock()};
+  for (queue_.pop_front(); builds.size() < most; queue_.pop_front()) {
+    std::shared_ptr<Build> next = queue_.front().lock();
+    if (!next || !go_together(*builds.front(), *next)) break;
+    builds.push_back(std::move(next));
+  }
+  return builds;
+}
+
+void CompilePool::collect() {
+  std::erase_if(batches_, [&](const Batch& batch) {
+    if (!batch.call->done()) return false;
+    const auto* answers = batch.call->answer<std::vector<Built>>();
+    const double seconds = batch.call->reply.seconds / static_cast<double>(batch.builds.size());
+    for (size_t index = batch.builds.size(); index-- > 0;) {
+      Build& build = *batch.builds[index];
+      build.mergeable = false;
+      if (answers == nullptr || !answers->at(index).compiled) {
+        queue_.push_front(batch.builds[index]);
+        continue;
+      }
+      build.request.reset();
+      build.call = std::make_shared<const Call>(
+          Call{Call::State::answered, {.body = (*answers)[index], .seconds = seconds}});
+    }
+    return true;
+  });
+}
+
 bool CompilePool::idle() const {
-  return queue_.empty() &&
+  return queue_.empty() && batches_.empty() &&
          std::ranges::all_of(members_, [](const Member& member) { return member.worker->backlog() == 0; });
 }
 

@@ -13,8 +13,9 @@ namespace gpuvet {
 // A program on its way through the pool. One that nobody holds any more is not started.
 struct Build {
   const Backend* backend = nullptr;
-  std::optional<Request> request;  // until a worker has it
+  std::optional<BuildProgram> request;  // until it has its call
   Duration deadline{};
+  bool mergeable = false;
   std::shared_ptr<const Call> call;
 
   bool done() const { return call && call->done(); }
@@ -26,6 +27,8 @@ class CompilePool {
 
   // Those who ask for the same program at the same time share one build.
   std::shared_ptr<const Build> submit(const Backend& backend, BuildProgram request, Duration deadline);
+  // Gives each program that was compiled with others its answer, or queues it to be compiled alone.
+  void collect();
   // Hands out queued programs, starting workers as they are needed.
   void advance();
   // Nothing is being compiled, or waits to be.
@@ -41,12 +44,19 @@ class CompilePool {
     std::shared_ptr<Worker> worker;
   };
 
+  struct Batch {
+    std::vector<std::shared_ptr<Build>> builds;
+    std::shared_ptr<const Call> call;
+  };
+
   Worker* free_worker(const Backend& backend, bool fresh);
+  std::vector<std::shared_ptr<Build>> take_next();
 
   Crew& crew_;
   unsigned jobs_;
   std::vector<Member> members_;
   std::deque<std::weak_ptr<Build>> queue_;
+  std::vector<Batch> batches_;
   std::map<std::tuple<const Backend*, Digest, Duration>, std::weak_ptr<Build>> known_;
   size_t next_sweep_ = 0;
   std::map<std::string, Backend> others_;

@@ -27,6 +27,11 @@ struct BuildProgram {  // Built
   bool fresh_process = false;  // some options stay on in a compiler, and would show in a later log
 };
 
+// Mergeable programs for one target. Those that would have to be compiled alone come back null.
+struct BuildTogether {  // std::vector<Built>
+  std::vector<BuildProgram> programs;
+};
+
 // The device is the one with this uuid, wherever it is now listed.
 struct DeviceName {
   std::string label;
@@ -66,7 +71,7 @@ struct ReadDevices {  // std::vector<Telemetry>
 };
 
 using Request = std::variant<Greet, DescribeCompiler, ListDevices, BuildProgram, OpenDevice, RunCase,
-                             IdentifyDevices, ReadDevices>;
+                             IdentifyDevices, ReadDevices, BuildTogether>;
 
 // The answer to any request that could not be met.
 struct Unable {
@@ -96,7 +101,7 @@ struct Telemetry {
 
 struct Reply {
   std::variant<Unable, Manifest, NamedValues, std::vector<NamedValues>, Built, Opened, Outcome,
-               std::vector<Telemetry>>
+               std::vector<Telemetry>, std::vector<Built>>
       body;
   std::string output;  // what the process printed meanwhile
   double seconds = 0;

@@ -93,10 +93,12 @@ class Server {
     return devices;
   }
 
-  Built handle(const BuildProgram& request) {
+  Builder& builder() {
     if (!builder_) builder_.emplace(*plugin_, Cache(Cache::default_folder()));
-    return builder_->build(request);
+    return *builder_;
   }
+  Built handle(const BuildProgram& request) { return builder().build(request); }
+  std::vector<Built> handle(const BuildTogether& request) { return builder().build(request); }
 
   std::uint32_t index_of(const DeviceName& name) const {
     std::vector<NamedValues> devices = list_devices(*plugin_);

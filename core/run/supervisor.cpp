@@ -156,6 +156,7 @@ void supervise(Crew& crew, std::span<const Seat> seats, std::span<const Case> ca
   }
   while (crew.interruption() == 0) {
     if (monitor != nullptr) monitor->advance(report);
+    pool.collect();
     const size_t front = front_of(lanes);
     for (Lane& lane : lanes) lane.advance(pool, front, report);
     if (std::ranges::none_of(lanes, &Lane::measuring)) pool.advance();
