@@ -10,7 +10,6 @@ import math
 import os
 import random
 import re
-import resource
 import shutil
 import sys
 import tempfile
@@ -83,11 +82,6 @@ def generate(folder: Path, nodes: range) -> None:
         (folder / f"gpu{node:05}.jsonl").write_text(text + line("end", verdict="pass", seconds=9.5))
 
 
-def processor_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def seconds_to_open(chromium: str, page: Path) -> float:
     """From starting the browser to having a screenshot."""
     with tempfile.TemporaryDirectory() as profile:
@@ -113,14 +107,13 @@ def seconds_to_open(chromium: str, page: Path) -> float:
 def measure(gpuvet: str, chromium: str, folder: Path, nodes: int, runs: int) -> str:
     page = folder / "fleet.html"
     command = [gpuvet, "fleet", "report", str(folder), "--html", str(page)]
-    watched = execute(command, {}, watch_memory=True)
+    watched = execute(command, {})
     if f"{nodes} of {nodes} nodes passed" not in watched.output:
         raise InvalidRunError(f"every node should pass:\n{watched.output[-2000:]}")
     lagging = {int(node) for node in re.findall(r"gpu(\d+) +lagging", watched.output)}
     planted = set(range(77, nodes, 200))
-    before = processor_seconds()
-    seconds = median(execute(command, {}).seconds for _ in range(runs))
-    processor = (processor_seconds() - before) / runs
+    timed = [execute(command, {}) for _ in range(runs)]
+    seconds, processor = median(run.seconds for run in timed), median(run.processor_seconds for run in timed)
     opening = median(seconds_to_open(chromium, page) for _ in range(runs))
     size = sum(file.stat().st_size for file in folder.glob("*.jsonl"))
     return (

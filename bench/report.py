@@ -102,7 +102,7 @@ def row(shape: Shape, gpuvet: str, chromium: str, folder: Path) -> str:
         f"{page.stat().st_size / 1e6:.2f} MB",
         f"{median(seconds_to_open(chromium, page) for _ in range(3)):.2f} s",
         f"{seconds(OUTPUTS):.3f} s",
-        f"{execute(command(OUTPUTS), {}, watch_memory=True).peak_bytes / 1e6:.0f} MB",
+        f"{execute(command(OUTPUTS), {}).peak_bytes / 1e6:.0f} MB",
     ]
     return f"| {' | '.join(cells)} |"
 

@@ -62,3 +62,96 @@ expect.y = {{ equals = "2 * x + y" }}
 
 def float_functions() -> str:
     return (Path(__file__).parents[1] / "suites/limits/math-float.toml").read_text()
+
+
+def kernels_with_helpers(count: int) -> str:
+    """Nearer to a project's own: a header, a function and shared memory, so that each is compiled alone."""
+    return f"""
+[[check]]
+name = "reverse"
+{matrix_of(count)}
+source = '''
+#include <gpuvet.h>
+__device__ float scaled(float x) {{ return x * ${{K}} + 1; }}
+__global__ void reverse(float* a) {{
+  __shared__ float tile[96];
+  tile[threadIdx.x] = scaled(a[threadIdx.x]);
+  __syncthreads();
+  a[threadIdx.x] = tile[95 - threadIdx.x];
+}}
+'''
+buffers.a = {{ count = 96, init = "i" }}
+launch = {{ kernel = "reverse", threads = 96, args = ["a"] }}
+expect.a.equals = "(95 - i) * K + 1"
+"""
+
+
+def time_steps(count: int) -> str:
+    """peers/launches.cu makes the same launches."""
+    return f"""
+[[check]]
+name = "steps"
+source = '__global__ void step(const int* from, int* to) {{ to[threadIdx.x] = from[threadIdx.x] + 1; }}'
+buffers = {{ a = {{ count = 32, init = 0 }}, b = {{ count = 32, init = 0 }} }}
+launch = {{ kernel = "step", threads = 32, args = ["a", "b"], repeat = {count}, swap = ["a", "b"] }}
+expect.a.equals = {count}
+"""
+
+
+# Kernels with no barrier: a statement for each i, and what y then holds. peers/loops.cpp has the same.
+LOOPS = {
+    "stream": ("y[i] = 2 * x[i] + 1", "2 * x + 1"),
+    "stencil": ("y[i] = i > 0 && i < n - 1 ? x[i - 1] + x[i + 1] - x[i] : x[i]", "x"),
+    "arithmetic": ("y[i] = sinf(x[i]) * expf(-x[i] / n)", "sin(x) * exp(-x / n)"),
+}
+
+
+def loop(name: str, count: int, repeats: int) -> str:
+    statement, expected = LOOPS[name]
+    return f"""
+[[check]]
+name = "{name}"
+params.n = {count}
+source = '''
+__global__ void k(const float* x, float* y, int n) {{
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) {statement};
+}}
+'''
+buffers = {{ x = {{ count = "n", init = "i" }}, y.count = "n" }}
+launch = {{ kernel = "k", threads = "n", args = ["x", "y", "n"], repeat = {repeats} }}
+expect.y = {{ equals = "{expected}", abs = 1e-5 }}
+timing = true
+"""
+
+
+# Every kind of hardware check but those of links, with so little to do that the time is the devices' sleep.
+SLEEPERS = """
+[[check]]
+name = "memory"
+kind = "memory"
+matrix.which = ["own-address", "moving-inversions", "random"]
+pattern = "${which}"
+bytes = 2097152
+
+[[check]]
+name = "answers"
+kind = "answers"
+matrix.which = ["integer", "fp32"]
+unit = "${which}"
+seconds = 0.3
+
+[[check]]
+name = "triad"
+kind = "bandwidth"
+measure = "triad"
+bytes = 2097152
+
+[[check]]
+name = "burn"
+kind = "burn"
+type = "fp32"
+size = 128
+depth = 256
+seconds = 2
+"""

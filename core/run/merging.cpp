@@ -47,7 +47,8 @@ std::optional<Tokens> tokens_of(std::string_view text) {
     if (text.starts_with("//")) {
       size = std::min(text.find_first_of("\r\n"), text.size());
     } else if (text.starts_with("/*")) {
-      if ((size = text.find("*/", 2)) == std::string_view::npos) return std::nullopt;
+      size = text.find("*/", 2);
+      if (size == std::string_view::npos) return std::nullopt;
       size += 2;
     } else if (std::isspace(static_cast<unsigned char>(text.front())) == 0) {
       if (text.starts_with("\"C\"")) {

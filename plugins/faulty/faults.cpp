@@ -15,29 +15,10 @@ namespace {
 #define GPUVET_NAME(slot) #slot,
 #define GPUVET_NAMES(part, SLOTS) SLOTS(GPUVET_NAME)
 constexpr std::string_view slot_names[] = {GPUVET_PARTS(GPUVET_NAMES)};
-constexpr std::string_view effect_names[] = {"crash",
-                                             "exit",
-                                             "hang",
-                                             "error",
-                                             "drop",
-                                             "corrupt",
-                                             "fact",
-                                             "reading",
-                                             "rising",
-                                             "early",
-                                             "serial",
-                                             "round_down",
-                                             "round_up",
-                                             "exclusive",
-                                             "flip",
-                                             "nan",
-                                             "miscompute",
-                                             "stuck",
-                                             "alias",
-                                             "short",
-                                             "slow",
-                                             "rate",
-                                             "bad_multiprocessor"};
+constexpr std::string_view effect_names[] = {
+    "crash",   "exit",       "hang",  "sleep",  "error",      "drop",     "corrupt",   "fact",
+    "reading", "rising",     "early", "serial", "round_down", "round_up", "exclusive", "flip",
+    "nan",     "miscompute", "stuck", "alias",  "short",      "slow",     "rate",      "bad_multiprocessor"};
 constexpr std::string_view failure_names[] = {
     "not_installed", "no_device", "busy",       "unsupported", "invalid_argument",
     "out_of_memory", "not_found", "bad_source", "bad_option",  "bad_target",

@@ -22,6 +22,7 @@ enum class Effect {
   crash,
   exit,
   hang,
+  sleep,
   error,
   drop,
   corrupt,

@@ -124,7 +124,8 @@ bool bend(Effect effect, std::tuple<Arguments...>& arguments) {
     if (effect == Effect::round_up) size += 3;
     if (effect == Effect::round_up || effect == Effect::round_down) size -= size % 4;
   }
-  return is_among(effect, Effect::early, Effect::serial, Effect::round_down, Effect::round_up,
+  if (effect == Effect::sleep) usleep(100'000);
+  return is_among(effect, Effect::sleep, Effect::early, Effect::serial, Effect::round_down, Effect::round_up,
                   Effect::exclusive);
 }
 
