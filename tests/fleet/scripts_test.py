@@ -65,9 +65,21 @@ class Scripts(unittest.TestCase):
 
     def test_a_vanished_gpu_drains(self) -> None:
         self.stand_in("sinfo", "echo 'idle gpu:h100:4(S:0),nvme:2,gpu:a100:3(S:0-1)'")
-        self.assertRegex(self.drain(), r"Reason=gpuvet: .*count.*\b7\b")
-        self.assertRegex(self.drain(BUSY), r"Reason=gpuvet: .*count")
+        for faults in ("", BUSY):
+            self.assertIn("Reason=gpuvet: Slurm has 7 GPUs for it, and 1 can be seen", self.drain(faults))
         self.assertIn("Reason=gpuvet: ", self.drain("count_devices:error=no_device"))
+        self.settings += "GPUVET_GPUS=3\n"
+        self.assertRegex(self.drain(), r"Reason=gpuvet: .*count.*\b3\b")
+
+    def test_more_devices_than_slurm_has_are_no_fault(self) -> None:
+        for gres in ("gpu:1", "gpu:1g.10gb:7(S:0)"):
+            self.stand_in("sinfo", f"echo 'idle {gres}'")
+            self.assertEqual((self.drain(GPUVET_HOST_DEVICES="2"), self.said, self.ran()), ("", "", True))
+
+    def test_a_busy_gpu_does_not_hide_a_broken_one(self) -> None:
+        for busy in (BUSY, "open_device:error=busy"):
+            faults = f"{busy}:device=0;open_device:crash:device=1"
+            self.assertIn("faulty:1", self.drain(faults, GPUVET_HOST_DEVICES="2"))
 
     def test_only_the_quick_level_is_sure_to_have_hung(self) -> None:
         self.settings += "GPUVET_SECONDS=0.2\n"
@@ -99,6 +111,13 @@ class Scripts(unittest.TestCase):
         self.assertEqual(self.execute(command, BUSY).returncode, 0)
         self.assertIn("die 1 gpuvet: add/add on faulty:0", self.execute(command, WRONG).stdout)
         self.assertFalse((self.folder / "drained").exists())
+        # NHC would resume the node, so only a pass or an administrator lifts the reason.
+        self.stand_in("sinfo", "echo drained gpu:1")
+        self.assertIn("die 1 gpuvet: add/add", self.execute(command, BUSY).stdout)
+        statuses = [self.execute(command, faults).returncode for faults in ("", BUSY, WRONG)]
+        self.assertEqual(statuses, [0, 0, 1])
+        self.stand_in("sinfo", "echo idle gpu:1")
+        self.assertEqual(self.execute(command, BUSY).returncode, 0)
         command[-1] = str(write_script(self.folder / "other", 'echo "the link\'s width"; exit 1'))
         self.assertEqual(self.execute(command, "").stdout, "die 1 the links width\n")
 
