@@ -98,7 +98,9 @@ std::string printable(std::string_view text) {
   for (const char32_t c :
        boost::nowide::utf::convert_string<char32_t>(text.data(), text.data() + text.size())) {
     const bool control = (c < ' ' && c != '\n' && c != '\t') || (c >= 0x7f && c < 0xa0);
-    if (control || c == 0xfffe || c == 0xffff) {  // XML has no way to write the last two
+    // These part lines, or turn round the text that follows them.
+    const bool layout = (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+    if (control || layout || c == 0xfffe || c == 0xffff) {  // XML has no way to write the last two
       const std::string spelt = fmt::format("\\x{:02x}", static_cast<unsigned>(c));
       shown.append(spelt.begin(), spelt.end());
     } else {

@@ -65,10 +65,10 @@ int report_command(const Options& options) {
   const bool in_full = options.outputs.empty() || options.verbose || options.quiet;
   std::vector<EndEvent> ends;
   std::string summary;
-  bool failures = false;
   for (const std::string& path : options.paths) {
     const std::unique_ptr<Reporter> console = in_full ? open_console_for(options) : nullptr;
     double latest = 0;
+    bool failures = false;
     const auto send = [&](const RunEvent& event) {
       outputs.each([&](auto& output) { output->add(event); });
       const auto* start = std::get_if<StartEvent>(&event);
@@ -88,7 +88,8 @@ int report_command(const Options& options) {
     if (reading.end.seconds == 0) reading.end.seconds = latest;  // as far as it is known to have got
     send(ends.emplace_back(reading.end));
     if (console) console->flush({});
-    summary += fmt::format("{}  {}\n", path, verdict_line(reading.end));
+    if (failures) ends.back().verdict = Verdict::fail;  // though it was interrupted
+    summary += fmt::format("{}  {}\n", path, verdict_line(ends.back()));
   }
   outputs.each([](auto& output) { output->flush({}); });
 
@@ -96,7 +97,7 @@ int report_command(const Options& options) {
   if (ends.size() > 1) summary = (in_full ? "\n" : "") + summary + verdict_line(all) + "\n";
   if (ends.size() > 1 || !in_full)
     std::fputs(printable(summary).c_str(), has_standard_output(options) ? stderr : stdout);
-  if (failures || all.verdict == Verdict::fail) return exit_fail;
+  if (all.verdict == Verdict::fail) return exit_fail;
   return all.verdict == Verdict::pass && !outputs.lost_one() ? exit_pass : exit_inconclusive;
 }
 

@@ -197,7 +197,8 @@ class Console : public Reporter {
                               left == 0 ? "" : fmt::format(", {} not reached", left));
     }
     const std::string word = boost::to_upper_copy(std::string(name_of(end.verdict)), std::locale::classic());
-    pending_ += fmt::format("{} in {}{}\n", paint(colour_of(end.verdict), word), duration_text(end.seconds),
+    pending_ += fmt::format("{}{}{}\n", paint(colour_of(end.verdict), word),
+                            end.seconds > 0 ? " in " + duration_text(end.seconds) : "",
                             end.message.empty() ? "" : ": " + printable(end.message));
   }
 

@@ -74,8 +74,8 @@ bool needs_a_verdict_case(const RunRecord& run) {
   const Counts& counts = run.tally.counts();
   if (run.end.verdict == Verdict::pass) return false;
   if (run.end.verdict != Verdict::fail) return run.end.doubt != Doubt::error || counts[Status::error] == 0;
-  return counts[Status::fail] == 0 || is_in_doubt(run, Doubt::unfinished) ||
-         is_in_doubt(run, Doubt::unreadable);
+  return counts[Status::fail] == 0 || counts.total() < run.tally.planned() ||
+         is_in_doubt(run, Doubt::unfinished) || is_in_doubt(run, Doubt::unreadable);
 }
 
 // `prefix` tells its suites from those of other runs.

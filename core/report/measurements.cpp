@@ -22,7 +22,13 @@ int digits_for(const Metric& metric) {
   return digits;
 }
 
+// Eleven digits of bytes are hard to read, and a limit is given in the metric's own unit.
+bool reads_in_mebibytes(const Metric& metric) {
+  return metric.unit == "bytes" && !has_limit(metric) && metric.value >= 0x1p20;
+}
+
 std::string with_unit(const std::string& figure, const Metric& metric) {
+  if (reads_in_mebibytes(metric)) return figure + " MiB";
   return metric.unit.empty() ? figure : figure + " " + metric.unit;
 }
 
@@ -41,6 +47,8 @@ std::string_view Measurement::result() const {
 
 std::string Measurement::range_text() const {
   const auto [low, high] = std::ranges::minmax(metrics, {}, &Metric::value);
+  if (reads_in_mebibytes(*low) != reads_in_mebibytes(*high))
+    return value_text(*low) + " – " + value_text(*high);
   return (figure_text(*low) == figure_text(*high) ? "" : figure_text(*low) + " – ") + value_text(*high);
 }
 
@@ -75,7 +83,9 @@ std::vector<Measurement> measurements_of(const RunRecord& run) {
   return all;
 }
 
-std::string figure_text(const Metric& metric) { return figure_text(metric.value, digits_for(metric)); }
+std::string figure_text(const Metric& metric) {
+  return figure_text(metric.value / (reads_in_mebibytes(metric) ? 0x1p20 : 1), digits_for(metric));
+}
 
 std::string value_text(const Metric& metric) { return with_unit(figure_text(metric), metric); }
 

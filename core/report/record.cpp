@@ -50,6 +50,9 @@ void record(std::vector<RunRecord>& runs, const RunEvent& event) {
     add_sample(run.histories[sample->device], *sample);
   if (const auto* end = std::get_if<EndEvent>(&event)) {
     run.end = *end;
+    // Someone who sees a failure may well stop the run, and it is a failure all the same.
+    if (end->verdict == Verdict::interrupted && run.tally.counts()[Status::fail] != 0)
+      run.end = {Verdict::fail, Doubt::none, run.tally.verdict().message + "; " + end->message, end->seconds};
     run.ended = true;
   }
 }

@@ -117,6 +117,7 @@ BOOST_AUTO_TEST_CASE(a_flawed_file_is_named_and_is_no_pass_in_any_output) {
         BOOST_TEST(matches(shown, "flawed.jsonl[^\n]*" + reason));
     }
   }
+  BOOST_TEST(matches(gpuvet({"report", "flawed.jsonl"}).out, "INCONCLUSIVE: flawed.jsonl"));
   BOOST_TEST(report({"passed.jsonl", "absent.jsonl"}).status == 3);
   BOOST_TEST(passes() == "");
   BOOST_TEST(report({"passed.jsonl", "passed.jsonl"}).status == 0);
@@ -129,6 +130,20 @@ BOOST_AUTO_TEST_CASE(a_failure_is_a_failure_in_a_file_that_is_cut_short) {
   BOOST_TEST(report({"passed.jsonl", "cut.jsonl"}).status == 1);
   BOOST_TEST(passes() == "");
   BOOST_TEST(matches(read("r.xml"), "cut.jsonl: unfinished"));
+}
+
+BOOST_AUTO_TEST_CASE(and_in_a_run_that_was_interrupted) {
+  write("stopped.jsonl", start_line + boost::replace_first_copy(device_line, ":1", ":2") +
+                             boost::replace_first_copy(pass_line, "pass", "fail") +
+                             R"({"event":"end","verdict":"interrupted","message":"stopped by SIGINT"})"
+                             "\n");
+  const Finished done = report({"passed.jsonl", "stopped.jsonl"});
+  BOOST_TEST(done.status == 1);
+  BOOST_TEST(matches(done.out, "FAIL: 1 of 2 runs passed, 1 failed\n"));
+  BOOST_TEST(matches(read("r.html"), "<title>FAIL"));
+  BOOST_TEST(matches(read("r.prom"), R"(verdict="fail"\} 1)"));
+  BOOST_TEST(matches(read("r.ocp"), R"("result":"FAIL")"));
+  BOOST_TEST(matches(read("r.xml"), "stopped by SIGINT"));
 }
 
 BOOST_AUTO_TEST_CASE(a_killed_run_leaves_no_earlier_pass) {
@@ -191,6 +206,15 @@ BOOST_AUTO_TEST_CASE(pictures_stay_in_their_folder_and_apart) {
   BOOST_TEST(std::distance(fs::recursive_directory_iterator(path("in")), {}) == 7);
   BOOST_TEST(std::distance(fs::directory_iterator(path("in/here")), {}) == 6);
   BOOST_TEST(read("in/here/heat.plate.n=2.cuda_0._..p.png") == "abc");
+}
+
+BOOST_AUTO_TEST_CASE(people_read_mebibytes_and_spreadsheets_bytes) {
+  write("memory.jsonl", boost::replace_first_copy(
+                            passed_run, R"("status")",
+                            R"("metrics":{"bytes_covered":{"value":82759909376,"unit":"bytes"}},"status")"));
+  BOOST_TEST(report({"memory.jsonl"}).status == 0);
+  BOOST_TEST(matches(read("r.html"), "78,926 MiB"));
+  BOOST_TEST(matches(read("r.csv"), "82759909376"));
 }
 
 BOOST_AUTO_TEST_CASE(csv_has_numbers_and_no_formula) {

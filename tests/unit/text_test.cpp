@@ -24,6 +24,7 @@ BOOST_AUTO_TEST_CASE(a_glob_takes_brackets_as_they_are) {
 BOOST_AUTO_TEST_CASE(text_stays_text) {
   BOOST_TEST(shell_quote("a/b.toml") == "a/b.toml");
   BOOST_TEST(shell_quote("it's $(x)") == "'it'\\''s $(x)'");
+  BOOST_TEST(printable("a\u202eb\u202c") == "a\\x202eb\\x202c");
   BOOST_TEST(printable("é\x1b[2J\r\xff\n") == "é\\x1b[2J\\x0d\uFFFD\n");
 }
 
