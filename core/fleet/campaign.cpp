@@ -48,6 +48,7 @@ class Dispatcher {
   int run() {
     nodes_ = slurm_nodes();
     take_stock();
+    note_gpu_counts();
     try {
       while (crew_.interruption() == 0 && !(queue_.empty() && jobs_.empty())) take_a_turn();
     } catch (const std::exception& error) {
@@ -66,7 +67,23 @@ class Dispatcher {
 
   FleetNode look_at(const std::string& node) const {
     MeasureIndex unused;
-    return std::ranges::min(read_runs(results_of(node), unused), {}, &FleetNode::state);
+    FleetNode result = std::ranges::min(read_runs(results_of(node), unused), {}, &FleetNode::state);
+    if (const auto count = campaign_.plan.gpus.find(node); count != campaign_.plan.gpus.end())
+      hold_to_count(result, count->second);
+    return result;
+  }
+
+  // Or else a node whose GPU has vanished would pass on the others. It is saved before any job can end.
+  void note_gpu_counts() {
+    FleetPlan& plan = campaign_.plan;
+    const auto settles_it = [](const std::string& word) {
+      return word.starts_with("--expect-gpus=") || word == "--backend=host";
+    };
+    if (std::ranges::any_of(plan.qualify, settles_it)) return;
+    for (const std::string& node : queue_) {
+      if (const auto known = nodes_.find(node); known != nodes_.end()) plan.gpus[node] = known->second.gpus;
+    }
+    save_plan(campaign_.folder, plan);
   }
 
   // A fleet run that was killed outright leaves its jobs running, and they are taken up again.
@@ -108,10 +125,9 @@ class Dispatcher {
   void put_aside(const std::string& node) const {
     const fs::path file = results_of(node);
     if (!fs::exists(file) || remove_if_empty(node)) return;
-    const fs::path folder = fs::path(campaign_.folder) / earlier_folder;
-    fs::create_directory(folder);
+    fs::create_directory(fs::path(campaign_.folder) / earlier_folder);
     size_t attempt = 1;
-    const auto name = [&] { return folder / fmt::format("{}.{}.jsonl", node, attempt); };
+    const auto name = [&] { return earlier_results(campaign_.folder, node, attempt); };
     while (fs::exists(name())) ++attempt;
     fs::rename(file, name());
   }

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "core/base/text.hpp"
+#include "core/report/coverage.hpp"
 
 namespace gpuvet {
 namespace {
@@ -24,10 +25,20 @@ struct Margin {
   double of(const Metric& before, const Metric& after) const {
     const bool tight = !other_card && (before.noise > 0 || after.noise > 0);
     const double least = before.better == Better::higher ? (tight ? 0.05 : 0.10) : (tight ? 0.15 : 0.25);
-    return std::max(deviations * std::hypot(before.noise, after.noise),
+    // But scatter excuses only so much, and least of all B's own: a card that throttles is slow and unsteady.
+    const double most =
+        std::max((before.better == Better::higher ? 0.2 : 1.0) * std::fabs(before.value), 2 * before.noise);
+    return std::max(std::min(deviations * std::hypot(before.noise, after.noise), most),
                     tolerance.value_or(least) * std::fabs(before.value));
   }
 };
+
+// The monitor's, which rest on a sample or two in a short case, and so differ between any two runs.
+bool is_from_a_sensor(const Metric& metric) {
+  constexpr std::string_view names[] = {
+      "power_mean", "power_max", "power_share", "seconds_to_full_power", "temperature_max", "clock_min"};
+  return metric.better == Better::neither && std::ranges::count(names, metric.name) != 0;
+}
 
 // The more measures there are, the further one of them strays by chance. With this many standard deviations,
 // none does in 99 comparisons out of 100.
@@ -49,6 +60,8 @@ void compare_metric(DevicePair& pair, const std::string& id, const Metric& befor
                     const Margin& margin) {
   Change change{Kind::other, id + " " + before.name, figure_text(before), figure_text(after)};
   const double difference = after.value - before.value;
+  const bool rated = before.better != Better::neither;
+  if (rated && pair.alike && (before.unit != after.unit || before.method != after.method)) ++pair.unjudged;
   if (before.unit != after.unit) {
     change.remark = "another unit";
     return pair.metrics.push_back(change);
@@ -58,7 +71,6 @@ void compare_metric(DevicePair& pair, const std::string& id, const Metric& befor
     change.remark += fmt::format(", by another method: '{}', then '{}'", before.method, after.method);
     return pair.metrics.push_back(change);
   }
-  const bool rated = before.better != Better::neither;
   const double noise = margin.of(before, after);
   const bool moved = std::fabs(difference) > noise;
   if (moved && rated && pair.alike) {
@@ -74,12 +86,22 @@ void compare_metrics(DevicePair& pair, const std::string& id, const Outcome& bef
                      const Margin& margin) {
   std::map<std::string_view, const Metric*> later;
   for (const Metric& metric : after.metrics) later[metric.name] = &metric;
+  DevicePair sensors{.alike = pair.alike};
+  const auto known = std::ssize(pair.metrics);
   for (const Metric& metric : before.metrics) {
-    if (const auto found = later.find(metric.name); found != later.end())
-      compare_metric(pair, id, metric, *found->second, margin);
-    else if (pair.alike && before.status == after.status && metric.better != Better::neither)
+    if (const auto found = later.find(metric.name); found != later.end()) {
+      compare_metric(is_from_a_sensor(metric) ? sensors : pair, id, metric, *found->second, margin);
+    } else if (pair.alike && before.status == after.status && metric.better != Better::neither) {
       pair.metrics.push_back({Kind::other, id + " " + metric.name, figure_text(metric), "absent"});
+      ++pair.unjudged;
+    }
   }
+  // They are worth a look where they may explain a change.
+  const bool changed = before.status != after.status ||
+                       std::any_of(pair.metrics.begin() + known, pair.metrics.end(),
+                                   [](const Change& change) { return change.kind != Kind::other; });
+  std::ranges::move(sensors.metrics, std::back_inserter(changed ? pair.metrics : pair.sensors));
+  std::ranges::move(sensors.steady, std::back_inserter(pair.steady));
 }
 
 // Lower is worse. Another model may well skip what this one ran.
@@ -178,7 +200,10 @@ std::vector<DevicePair> pair_devices(const RecordedRun& before, const RecordedRu
   for (const RecordedDevice& device : before.devices) pairs.push_back({&device});
   std::set<const RecordedDevice*> left;
   for (const RecordedDevice& device : after.devices) left.insert(&device);
-  for (const Key key : keys) {
+  for (const Key& key : keys) {
+    // Where the machines have a model in common, some other device is no stand-in for one that is lost.
+    const auto matched = [](const DevicePair& pair) { return pair.after != nullptr && pair.alike; };
+    if (&key == std::end(keys) - 1 && std::ranges::any_of(pairs, matched)) break;
     std::multimap<std::string, const RecordedDevice*> offers;
     for (const RecordedDevice* device : left) offers.emplace(key(*device), device);
     offers.erase("");
@@ -199,14 +224,21 @@ std::vector<DevicePair> pair_devices(const RecordedRun& before, const RecordedRu
   return pairs;
 }
 
+bool tests_a_gpu(const RecordedRun& run) {
+  return judges_a_machine(run.start) &&
+         std::ranges::any_of(run.devices, [](const RecordedDevice& device) { return !is_cpu(device.facts); });
+}
+
 EndEvent verdict_of(const RecordedRun& before, const RecordedRun& after,
                     const std::vector<DevicePair>& pairs) {
   size_t regressions = 0;
   size_t shared = 0;
+  size_t unjudged = 0;
   for (const DevicePair& pair : pairs) {
     regressions += std::ranges::count(pair.checks, Kind::regression, &Change::kind) +
                    std::ranges::count(pair.metrics, Kind::regression, &Change::kind);
     shared += pair.shared_checks;
+    unjudged += pair.unjudged;
   }
   const auto in_doubt = [](std::string message) {
     return EndEvent{Verdict::inconclusive, Doubt::none, std::move(message)};
@@ -223,10 +255,14 @@ EndEvent verdict_of(const RecordedRun& before, const RecordedRun& after,
     return {Verdict::fail, Doubt::none, "B fails, and A did not: " + end.message};
   if (end.verdict == Verdict::inconclusive)
     return in_doubt("no regression, but B is inconclusive: " + end.message);
+  if (tests_a_gpu(before) && !tests_a_gpu(after)) return in_doubt("A tested a GPU, and B did not");
   if (shared == 0) return in_doubt("the runs have no case in common");
   return {Verdict::pass, Doubt::none,
-          fmt::format("no regression in {}{}", counted(shared, "case"),
-                      end.verdict == Verdict::fail ? ", though both runs fail" : "")};
+          fmt::format("no regression in {}{}{}", counted(shared, "case"),
+                      end.verdict == Verdict::fail ? ", though both runs fail" : "",
+                      unjudged == 0 ? ""
+                                    : fmt::format("; {} of performance could not be compared",
+                                                  counted(unjudged, "measure")))};
 }
 
 }  // namespace

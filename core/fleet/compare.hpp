@@ -50,7 +50,9 @@ struct DevicePair {
   std::vector<Change> checks;
   std::vector<Change> metrics;  // that moved
   std::vector<Change> steady;
+  std::vector<Change> sensors;  // that moved during a case which is otherwise as it was
   size_t shared_checks = 0;
+  size_t unjudged = 0;  // measures of performance that are absent, or no longer comparable
 };
 
 struct Comparison {

@@ -78,7 +78,7 @@ std::string comparison_text(const RecordedRun& before, const RecordedRun& after,
   for (const DevicePair& pair : comparison.pairs) {
     std::string body = section("fact", pair.facts, style) + section("status", pair.checks, style) +
                        section("metric", pair.metrics, style);
-    if (style.verbose) body += section("steady", pair.steady, style);
+    if (style.verbose) body += section("sensor", pair.sensors, style) + section("steady", pair.steady, style);
     if (!readable || (body.empty() && style.quiet)) continue;
     if (body.empty() && pair.before) {
       body = fmt::format("  no change in {} and {}\n", counted(pair.shared_checks, "case"),

@@ -1,8 +1,10 @@
 #include "core/fleet/fleet.hpp"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "core/base/text.hpp"
 #include "core/fleet/hostlist.hpp"
@@ -33,6 +35,28 @@ std::string lag_text(const Fleet& fleet, const Gpu& gpu) {
                      figure_text(worst.value), measure.unit.empty() ? "" : " ", measure.unit, measure.devices,
                      figure_text(measure.median),
                      gpu.lags.size() == 1 ? "" : fmt::format("; and in {} more", gpu.lags.size() - 1));
+}
+
+Coverage best_coverage(const Fleet& fleet) {
+  Coverage best = Coverage::cpu;
+  for (const FleetNode& node : fleet.nodes) best = std::max(best, node.coverage);
+  return best;
+}
+
+std::string_view shortfall_of(Coverage coverage) {
+  constexpr std::string_view texts[] = {"no GPU was tested, only the CPU",
+                                        "suites were run, and no qualification",
+                                        "only some of the cases or devices were qualified", ""};
+  return texts[static_cast<size_t>(coverage)];
+}
+
+void doubt_lesser_runs(Fleet& fleet) {
+  const Coverage best = best_coverage(fleet);
+  for (FleetNode& node : fleet.nodes) {
+    if (node.state != NodeState::pass || node.coverage == best) continue;
+    node.state = NodeState::inconclusive;
+    node.reason = fmt::format("it was tested less than others: {}", shortfall_of(node.coverage));
+  }
 }
 
 void rank_nodes(Fleet& fleet) {
@@ -78,7 +102,28 @@ std::optional<double> FleetNode::score() const {
   return least;
 }
 
+void hold_to_count(FleetNode& node, size_t gpus) {
+  if (node.state != NodeState::pass || node.gpus.size() >= gpus) return;
+  node.state = NodeState::fail;
+  node.reason =
+      fmt::format("Slurm has {} for it, and the job saw {}", counted(gpus, "GPU"), node.gpus.size());
+}
+
+std::string minute_text(std::int64_t time) { return fmt::format("{:%F %R}", fmt::gmtime(time)); }
+
+std::string period_text(const Fleet& fleet) {
+  std::set<std::int64_t> times;
+  for (const FleetNode& node : fleet.nodes) times.insert(node.time);
+  times.erase(0);
+  if (times.empty()) return {};
+  const std::string first = minute_text(*times.begin());
+  const std::string last = minute_text(*times.rbegin());
+  return first == last ? fmt::format("Tested at {} UTC", first)
+                       : fmt::format("Tested from {} to {} UTC", first, last);
+}
+
 void judge_fleet(Fleet& fleet) {
+  doubt_lesser_runs(fleet);
   find_laggards(fleet);
   find_oddities(fleet);
   rank_nodes(fleet);
@@ -118,6 +163,8 @@ EndEvent verdict_of(const Fleet& fleet) {
     if (count(state) != 0)
       message += fmt::format(", {} {}", count(state), state == NodeState::fail ? "failed" : name_of(state));
   }
+  if (const Coverage best = best_coverage(fleet); passed != 0 && best != Coverage::whole)
+    message += fmt::format("; {}", shortfall_of(best));
   if (count(NodeState::fail) != 0 || (fleet.strict && suspects != 0))
     return {Verdict::fail, Doubt::none, message};
   return {passed == fleet.nodes.size() ? Verdict::pass : Verdict::inconclusive, Doubt::none, message};

@@ -15,6 +15,9 @@ enum class NodeState : std::uint8_t { fail, missing, unreadable, unfinished, inc
 
 std::string_view name_of(NodeState state);
 
+// How much of a node its run tested, least first.
+enum class Coverage : std::uint8_t { cpu, suites, part, whole };
+
 // A metric of one check on one model, at one level and by one method: figures that can be set side by side.
 struct Measure {
   std::string check;
@@ -47,6 +50,8 @@ struct Gpu {
   std::string label;
   std::string model;
   std::array<std::string, std::size(fleet_settings)> settings;  // empty where unknown
+  std::string methods;                                          // by which its figures were measured
+  size_t passes = 0;
   bool failed = false;
   std::vector<Figure> figures;  // of the checks that passed
   std::optional<double> score;  // the geometric mean of their performance
@@ -58,7 +63,8 @@ struct FleetNode {
   NodeState state = NodeState::missing;
   std::string reason;  // unless it passed
   std::string level;
-  std::string time;
+  Coverage coverage = Coverage::cpu;
+  std::int64_t time = 0;  // when the run started, in seconds since 1970; 0 if that is unknown
   std::vector<Gpu> gpus;
   std::vector<std::string> oddities;
 
@@ -82,7 +88,17 @@ struct Fleet {
   bool strict = false;  // a suspect node counts as failed
 };
 
-// Finds the devices that lag and the nodes that are odd, and puts the nodes in order, worst first.
+// Fails a node that passed with fewer GPUs than Slurm has for it.
+void hold_to_count(FleetNode& node, size_t gpus);
+
+// "Tested from 2027-01-02 09:30 to 2027-01-02 09:41 UTC", or nothing.
+std::string period_text(const Fleet& fleet);
+
+// "2027-01-02 09:30"
+std::string minute_text(std::int64_t time);
+
+// Takes the pass from a node that was tested less than another. Finds the devices that lag and the nodes that
+// are odd, and puts the nodes in order, worst first.
 void judge_fleet(Fleet& fleet);
 
 // "fail", "missing", ..., or of a node that passed, "lagging", "odd" or "pass".

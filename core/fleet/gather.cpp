@@ -31,6 +31,10 @@ bool add_plan(FleetSources& sources, const fs::path& folder) {
     if (!plan) return false;
     sources.expected.insert(sources.expected.end(), plan->nodes.begin(), plan->nodes.end());
     sources.absences.merge(plan->absences);
+    sources.gpus.merge(plan->gpus);
+    std::ranges::copy_if(plan->nodes, std::back_inserter(sources.retried), [&](const std::string& node) {
+      return fs::exists(earlier_results(folder, node, 1));
+    });
   } catch (const std::runtime_error& error) {
     add_flaw(sources, folder / plan_file, error.what());
   }
@@ -81,10 +85,10 @@ bool is_foreign(const FleetNode& run) {
   return run.state == NodeState::unreadable && run.reason.ends_with(no_results);
 }
 
-// An intermittent failure is a finding, so a later pass does not hide it.
+// An intermittent failure is a finding, so a later pass does not hide it. Of passes, the fullest and latest.
 FleetNode worst_of(std::vector<FleetNode>& runs, std::vector<std::string>& notes) {
   FleetNode& worst = *std::ranges::min_element(runs, [](const FleetNode& left, const FleetNode& right) {
-    return std::tie(left.state, right.time) < std::tie(right.state, left.time);
+    return std::tie(left.state, right.coverage, right.time) < std::tie(right.state, left.coverage, left.time);
   });
   if (runs.size() > 1)
     notes.push_back(fmt::format("{} has {} runs, and the worst counts", worst.name, runs.size()));
@@ -129,6 +133,11 @@ Fleet gather_fleet(const FleetSources& sources) {
         passed_over.push_back(paths[file]);
       } else {
         run.name = roll.name_for(run.name);
+        // A stray file is no node, and scontrol refuses a list with a name that it does not know.
+        const bool nameless = run.state != NodeState::pass && run.name == fs::path(paths[file]).stem() &&
+                              run.time == 0 && run.gpus.empty();
+        if (nameless && !roll.names().empty() && !roll.names().contains(run.name))
+          run.name = fs::absolute(paths[file]);
         by_name[run.name].push_back(std::move(run));
       }
     }
@@ -139,6 +148,8 @@ Fleet gather_fleet(const FleetSources& sources) {
   std::vector<std::string> strangers;
   for (auto& [name, runs] : by_name) {
     FleetNode& node = fleet.nodes.emplace_back(worst_of(runs, fleet.notes));
+    if (const auto count = sources.gpus.find(name); count != sources.gpus.end())
+      hold_to_count(node, count->second);
     const auto absence = sources.absences.find(name);
     if (absence != sources.absences.end() && node.state == NodeState::missing) {
       node.reason = absence->second;
@@ -146,10 +157,15 @@ Fleet gather_fleet(const FleetSources& sources) {
       node.state = NodeState::missing;
       node.reason = absence->second + "; " + node.reason;
     }
-    if (!roll.names().empty() && !roll.names().contains(name)) strangers.push_back(name);
+    if (!roll.names().empty() && !roll.names().contains(name) && is_host_name(name))
+      strangers.push_back(name);
   }
   if (!strangers.empty())
     fleet.notes.push_back("not in the list of nodes, and counted all the same: " + compress_hosts(strangers));
+  if (!sources.retried.empty()) {
+    fleet.notes.push_back(fmt::format("tried again after a run with no verdict, which is in {}/: {}",
+                                      earlier_folder, compress_hosts(sources.retried)));
+  }
   if (const size_t count = passed_over.size(); count != 0) {
     passed_over.resize(std::min(count, most_files_named));
     fleet.notes.push_back(fmt::format("passed over {} with no results: {}{}", counted(count, "file"),

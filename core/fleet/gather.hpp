@@ -15,7 +15,9 @@ struct FleetSources {
   std::vector<std::string> plans;
   std::vector<std::string> expected;
   std::map<std::string, std::string> absences;
-  std::vector<FleetNode> flaws;  // a plan or folder that cannot be read may hide a node
+  std::map<std::string, size_t> gpus;  // that Slurm has for a node
+  std::vector<std::string> retried;    // nodes with a run that gave no verdict, and was put aside
+  std::vector<FleetNode> flaws;        // a plan or folder that cannot be read may hide a node
 };
 
 // Folders are searched at any depth. Throws UsageError for a path that does not exist.

@@ -56,7 +56,8 @@ Views choose_views(const Fleet& fleet) {
 // A character for each device in each view, which heat_map.js reads: '!' failed, '.' has no figure, and
 // otherwise 'A' plus the percentage by which it is behind.
 std::string cells_of(const Fleet& fleet, const FleetNode& node, const Views& views) {
-  const size_t width = node.gpus.size();
+  // A node with no verdict has none, since good figures from half a run would look like a pass.
+  const size_t width = node.state == NodeState::pass || node.state == NodeState::fail ? node.gpus.size() : 0;
   std::string cells(width * (views.checks.size() + 1), '.');
   for (size_t column = 0; column < width; ++column) {
     const Gpu& gpu = node.gpus[column];
@@ -153,6 +154,7 @@ std::string fleet_page(const Fleet& fleet) {
   }
   const size_t troubled = std::ranges::count_if(
       fleet.nodes, [](const FleetNode& node) { return node.state != NodeState::pass || node.suspect(); });
+  if (const std::string period = period_text(fleet); !period.empty()) body += "<p>" + period + "</p>";
   body += "</div>\n" + map_of(fleet, troubled) + ranking_of(fleet, troubled);
   body += "<h2>Models</h2>\n<table><tr><th>Model</th><th class=\"number\">GPUs</th><th>Settings</th></tr>\n";
   for (const ModelSummary& model : fleet.models) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <map>
 
@@ -140,6 +141,8 @@ struct ModelPolls {
   size_t devices = 0;
   std::array<Poll, std::size(fleet_settings)> settings;
   Poll per_node;
+  std::map<std::string, Poll> methods;  // by level, as is the next
+  std::map<std::string, Poll> passes;
 };
 
 std::map<std::string, std::vector<const Gpu*>> by_model(const FleetNode& node) {
@@ -151,6 +154,11 @@ std::map<std::string, std::vector<const Gpu*>> by_model(const FleetNode& node) {
 // A run that stopped early may not have listed all its devices.
 bool lists_every_device(const FleetNode& node) {
   return node.state == NodeState::pass || node.state == NodeState::fail;
+}
+
+// Of one device: some cases run on only the first.
+size_t most_passes(const std::vector<const Gpu*>& gpus) {
+  return std::ranges::max(gpus, {}, &Gpu::passes)->passes;
 }
 
 void add_odd_settings(FleetNode& node, const std::vector<const Gpu*>& gpus, const ModelPolls& polls) {
@@ -166,6 +174,40 @@ void add_odd_settings(FleetNode& node, const std::vector<const Gpu*>& gpus, cons
                       labels.size() == node.gpus.size() ? "" : fmt::format(" on {}", fmt::join(labels, ", ")),
                       poll.usual()));
     }
+  }
+}
+
+// Figures by another method have no peers to lag behind, and a case that was skipped cannot fail.
+void add_odd_testing(FleetNode& node, const std::vector<const Gpu*>& gpus, const ModelPolls& polls) {
+  const Poll& methods = polls.methods.at(node.level);
+  const Poll& passes = polls.passes.at(node.level);
+  const auto other = std::ranges::find_if(gpus, [&](const Gpu* gpu) { return methods.is_odd(gpu->methods); });
+  if (other != gpus.end()) {
+    node.oddities.push_back(fmt::format("{} was measured by {}, where most were by {}", (*other)->label,
+                                        (*other)->methods, methods.usual()));
+  }
+  const std::string most = std::to_string(most_passes(gpus));
+  if (passes.is_odd(most) && most_passes(gpus) < std::stoul(passes.usual()))
+    node.oddities.push_back(fmt::format("it passed {}, where most passed {}",
+                                        counted(most_passes(gpus), "case"), passes.usual()));
+}
+
+// A node that did not run last night may still have the file of the night before. Where runs are spread over
+// days, so is the allowance.
+void add_stale_results(Fleet& fleet) {
+  constexpr std::int64_t least_age = std::chrono::seconds(std::chrono::hours(20)).count();
+  std::vector<std::int64_t> times;
+  for (const FleetNode& node : fleet.nodes) {
+    if (node.time != 0) times.push_back(node.time);
+  }
+  if (times.empty()) return;
+  std::ranges::sort(times);
+  const std::int64_t usual = times[times.size() / 2];
+  const std::int64_t later = times[times.size() * 3 / 4];
+  for (FleetNode& node : fleet.nodes) {
+    if (node.time == 0 || usual - node.time <= std::max(least_age, 4 * (later - usual))) continue;
+    node.oddities.push_back(fmt::format("its results are from {}, and most are from about {}",
+                                        minute_text(node.time), minute_text(usual)));
   }
 }
 
@@ -198,7 +240,9 @@ void find_oddities(Fleet& fleet) {
       ModelPolls& polls = models[model];
       polls.devices += gpus.size();
       if (lists_every_device(node)) polls.per_node.add(std::to_string(gpus.size()));
+      if (node.state == NodeState::pass) polls.passes[node.level].add(std::to_string(most_passes(gpus)));
       for (const Gpu* gpu : gpus) {
+        if (node.state == NodeState::pass) polls.methods[node.level].add(gpu->methods);
         for (size_t index = 0; index < polls.settings.size(); ++index)
           polls.settings[index].add(gpu->settings[index]);
       }
@@ -212,10 +256,12 @@ void find_oddities(Fleet& fleet) {
             fmt::format("{} of {}, where most nodes have {}", gpus.size(), model, polls.per_node.usual()));
       }
       add_odd_settings(node, gpus, polls);
+      if (node.state == NodeState::pass) add_odd_testing(node, gpus, polls);
     }
     if (levels.is_odd(node.level))
       node.oddities.push_back(fmt::format("level {}, where most ran {}", node.level, levels.usual()));
   }
+  add_stale_results(fleet);
   for (const auto& [model, polls] : models) {
     ModelSummary& summary = fleet.models.emplace_back(ModelSummary{model, polls.devices});
     for (size_t index = 0; index < polls.settings.size(); ++index) {

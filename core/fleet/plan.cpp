@@ -43,6 +43,10 @@ FleetPlan decode_plan(const json::value& root) try {
   if (!std::ranges::all_of(plan.nodes, is_host_name)) throw JsonError("a node's name is no host name");
   for (const auto& absence : root.at("absences").as_object())
     plan.absences.emplace(absence.key(), text_of(absence.value()));
+  if (const json::value* gpus = root.as_object().if_contains("gpus")) {
+    for (const auto& count : gpus->as_object())
+      plan.gpus.emplace(count.key(), count.value().to_number<size_t>());
+  }
   return plan;
 } catch (const JsonError&) {
   throw;
@@ -51,6 +55,10 @@ FleetPlan decode_plan(const json::value& root) try {
 }
 
 }  // namespace
+
+std::string earlier_results(const std::string& folder, const std::string& node, size_t attempt) {
+  return std::filesystem::path(folder) / earlier_folder / fmt::format("{}.{}.jsonl", node, attempt);
+}
 
 std::optional<FleetPlan> load_plan(const std::string& folder) {
   const std::string path = std::filesystem::path(folder) / plan_file;
@@ -65,11 +73,19 @@ std::optional<FleetPlan> load_plan(const std::string& folder) {
 void save_plan(const std::string& folder, const FleetPlan& plan) {
   json::object absences;
   for (const auto& [node, reason] : plan.absences) absences[node] = reason;
-  const json::object root = {
-      {"format", plan_format},       {"nodes", array_of(plan.nodes)},      {"partition", plan.partition},
-      {"directory", plan.directory}, {"qualify", array_of(plan.qualify)},  {"sbatch", array_of(plan.sbatch)},
-      {"program", plan.program},     {"timeout_ms", plan.timeout.count()}, {"at_once", plan.at_once},
-      {"absences", absences}};
+  json::object gpus;
+  for (const auto& [node, count] : plan.gpus) gpus[node] = count;
+  const json::object root = {{"format", plan_format},
+                             {"nodes", array_of(plan.nodes)},
+                             {"partition", plan.partition},
+                             {"directory", plan.directory},
+                             {"qualify", array_of(plan.qualify)},
+                             {"sbatch", array_of(plan.sbatch)},
+                             {"program", plan.program},
+                             {"timeout_ms", plan.timeout.count()},
+                             {"at_once", plan.at_once},
+                             {"absences", absences},
+                             {"gpus", gpus}};
   replace_file(std::filesystem::path(folder) / plan_file, json_text(root) + "\n");
 }
 

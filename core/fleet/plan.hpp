@@ -26,7 +26,11 @@ struct FleetPlan {
   std::chrono::milliseconds timeout{};  // for a job, once it has started
   unsigned at_once = UINT_MAX;
   std::map<std::string, std::string> absences;  // why a node gave no verdict
+  std::map<std::string, size_t> gpus;           // how many Slurm has for a node, where it is held to that
 };
+
+// Where a node's run is put aside. Attempts count from 1.
+std::string earlier_results(const std::string& folder, const std::string& node, size_t attempt);
 
 // Nothing if the folder has none. Throws std::runtime_error if it cannot be read.
 std::optional<FleetPlan> load_plan(const std::string& folder);

@@ -5,9 +5,12 @@
 #include <algorithm>
 #include <filesystem>
 #include <memory>
+#include <set>
 
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
+#include "core/qualify/level.hpp"
+#include "core/report/coverage.hpp"
 #include "core/report/reader.hpp"
 #include "core/report/record.hpp"
 
@@ -47,27 +50,38 @@ class Run {
       node_.state = NodeState::inconclusive;
       if (!error_.empty() && end.doubt == Doubt::error) node_.reason = error_;
       if (end.doubt != Doubt::none) node_.reason.insert(0, fmt::format("{}: ", name_of(end.doubt)));
-    } else if (command_ == "compile" || command_ == "selftest") {
+    } else if (!judges_a_machine(start_)) {
       node_.state = NodeState::inconclusive;
-      node_.reason = fmt::format("these are results of gpuvet {}, which does not judge a node", command_);
+      node_.reason =
+          fmt::format("these are results of gpuvet {}, which does not judge a node", start_.command);
     } else {
       node_.state = NodeState::pass;
       node_.reason.clear();
     }
+    node_.coverage = coverage();
+    for (const auto& [place, methods] : methods_)
+      node_.gpus[place].methods = fmt::format("{}", fmt::join(methods, " and "));
     for (Gpu& gpu : node_.gpus) gpu.figures.shrink_to_fit();
     return std::move(node_);
   }
 
  private:
+  Coverage coverage() const {
+    if (!any_gpu_ || !judges_a_machine(start_)) return Coverage::cpu;
+    if (start_.command != "qualify") return Coverage::suites;
+    return start_.level.ends_with(partial_level) || chose_devices(start_) ? Coverage::part : Coverage::whole;
+  }
+
   void take(const StartEvent& start) {
     if (!start.host.empty()) node_.name = start.host;
     node_.level = start.command == "run" ? "none" : start.level;
-    node_.time = start.time;
-    command_ = start.command;
+    node_.time = start_time(start);
+    start_ = start;
   }
 
   void take(const DeviceEvent& device) {
     const auto fact = [&](std::string_view name) { return std::string(fact_of(device, std::string(name))); };
+    any_gpu_ = any_gpu_ || !is_cpu(device.facts);
     places_[device.device] = node_.gpus.size();
     Gpu& gpu = node_.gpus.emplace_back(Gpu{.label = device.device, .model = fact("device_name")});
     if (gpu.model.empty()) gpu.model = fact("arch").empty() ? "an unnamed model" : fact("arch");
@@ -89,9 +103,11 @@ class Run {
     if (place == places_.end()) return;
     Gpu& gpu = node_.gpus[place->second];
     gpu.failed = gpu.failed || status == Status::fail;
-    if (status != Status::pass || command_ == "selftest") return;
+    if (status != Status::pass || !judges_a_machine(start_)) return;
+    ++gpu.passes;
     for (const Metric& metric : check.outcome.metrics) {
       if (metric.better == Better::neither) continue;
+      if (!metric.method.empty()) methods_[place->second].insert(metric.method);
       const double value = std::clamp(metric.value, -1e30, 1e30);
       gpu.figures.push_back({number_of(gpu, check, metric), static_cast<float>(value)});
     }
@@ -116,7 +132,9 @@ class Run {
   MeasureIndex& index_;
   FleetNode node_;
   ResultsReader reader_;
-  std::string command_;
+  StartEvent start_;
+  bool any_gpu_ = false;
+  std::map<size_t, std::set<std::string>> methods_;  // by the device's place
   std::map<std::string, size_t> places_;
   std::string failure_;  // the first
   std::string error_;

@@ -96,6 +96,18 @@ std::string SlurmNode::story() const {
   return state.ends_with('*') ? "not responding" : plain;
 }
 
+size_t gpus_in(std::string_view gres) {
+  size_t gpus = 0;
+  std::istringstream entries{std::string(gres)};
+  for (std::string entry; std::getline(entries, entry, ',');) {
+    entry.resize(std::min(entry.find('('), entry.size()));
+    if (!entry.starts_with("gpu:")) continue;
+    if (glob_matches("*g.*gb*", entry)) return 1;
+    gpus += std::strtoul(entry.c_str() + entry.rfind(':') + 1, nullptr, 10);
+  }
+  return gpus;
+}
+
 bool SlurmJob::is_waiting() const { return starts_with_any(state, {"PENDING", "CONFIGURING", "RE"}); }
 
 bool SlurmJob::is_over() const {
@@ -105,7 +117,7 @@ bool SlurmJob::is_over() const {
 std::map<std::string, SlurmNode> slurm_nodes() {
   std::map<std::string, SlurmNode> nodes;
   std::vector<Words> lines =
-      records(call({"sinfo", "--all", "--Node", "--noheader", "--format=%N|%P|%a|%T|%E"}), 5);
+      records(call({"sinfo", "--all", "--Node", "--noheader", "--format=%N|%P|%a|%T|%G|%E"}), 6);
   // Partitions that are up come first, and among those the default one, which has a star.
   std::ranges::sort(lines, {}, [](const Words& line) {
     return std::tuple(line[2] != "up", !line[1].ends_with('*'), line[1]);
@@ -114,7 +126,8 @@ std::map<std::string, SlurmNode> slurm_nodes() {
     SlurmNode& node = nodes[line[0]];
     node.partitions.push_back(line[1].substr(0, line[1].find('*')));
     node.state = line[3];
-    node.reason = line[4];
+    node.gpus = gpus_in(line[4]);
+    node.reason = line[5];
   }
   return nodes;
 }

@@ -18,6 +18,7 @@ struct SlurmNode {
   std::vector<std::string> partitions;  // the best to submit to first
   std::string state;                    // "idle", "down*"
   std::string reason;
+  size_t gpus = 0;  // the fewest that a job with the whole node should see
 
   bool is_down() const;
   // Down, drained or not responding: a new job would wait for ever.
@@ -25,6 +26,10 @@ struct SlurmNode {
   // "drained (bad fan)"
   std::string story() const;
 };
+
+// From a node's Gres, such as "gpu:h100:4(S:0,1),nvme:1". How many MIG instances a process sees depends on
+// the driver, so a node with those counts as having one.
+size_t gpus_in(std::string_view gres);
 
 struct SlurmJob {
   std::string node;

@@ -48,6 +48,7 @@ std::string fleet_table(const Fleet& fleet, ConsoleStyle style) {
                                  model.settings.empty() ? "" : ": ", fmt::join(model.settings, "; "))) +
             "\n";
   }
+  if (const std::string period = period_text(fleet); !period.empty() && !style.quiet) text += period + "\n";
   for (const std::string& note : fleet.notes)
     text += painted(style, yellow, "note: ") + one_line(note) + "\n";
   if (const std::string hosts = suspect_hosts(fleet); !hosts.empty())

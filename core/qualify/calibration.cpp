@@ -8,6 +8,7 @@
 
 #include "core/base/text.hpp"
 #include "core/qualify/profile.hpp"
+#include "core/report/coverage.hpp"
 #include "core/report/reader.hpp"
 #include "core/suite/selection.hpp"
 
@@ -50,12 +51,6 @@ std::string comment(std::string_view text) {
 bool worth_a_limit(const CheckEvent& check, const Metric& metric) {
   return metric.better != Better::neither && check.outcome.status == Status::pass &&
          (check.id.starts_with("hardware-") || check.required || !metric.limit.source.empty());
-}
-
-bool chose_devices(const StartEvent& start) {
-  return std::ranges::any_of(start.arguments, [](const std::string& word) {
-    return word.starts_with("-d") || word.starts_with("--device");
-  });
 }
 
 std::string facts_table(const std::vector<NamedValues>& devices) {

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "core/base/text.hpp"
+#include "core/report/coverage.hpp"
 
 namespace gpuvet {
 namespace {
@@ -88,8 +89,8 @@ std::string reason_text(const RunRecord& run) {
   const std::vector<DeviceTally>& devices = run.tally.devices();
   const std::string counts = counts_text(run.tally.counts(), 0);
   if (run.start.command == "compile") return counts + " for " + counted(devices.size(), "target");
-  const bool on_the_cpu = std::ranges::all_of(
-      devices, [](const DeviceTally& tally) { return fact_of(tally.device, "arch") == "host"; });
+  const bool on_the_cpu =
+      std::ranges::all_of(devices, [](const DeviceTally& tally) { return is_cpu(tally.device.facts); });
   return counts +
          (on_the_cpu ? " on the CPU. No GPU was tested" : " on " + counted(devices.size(), "device"));
 }

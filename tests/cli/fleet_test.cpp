@@ -31,6 +31,10 @@ std::string failing(const std::string& text) {
       R"("verdict":"pass")", R"("verdict":"fail")");
 }
 
+std::string on_the_cpu(const std::string& text) {
+  return replace_all_copy(text, R"("H100")", R"("EPYC","arch":"host")");
+}
+
 std::string unfinished(const std::string& text) { return text.substr(0, text.size() - 60); }
 
 struct Results : Program {
@@ -76,9 +80,28 @@ BOOST_AUTO_TEST_CASE(a_metric_counts_beyond_its_noise_and_for_the_worse) {
   compare(good, with(":4,", ":6,"), 0, {"PASS"});
   compare(good, with(":4,", ":7,"), 1, {"WORSE +hw/triad latency"});
   compare(good, with(":60,", ":90,"), 0, {"metric +hw/triad heat"});
-  compare(good, replace_first_copy(with("3000", "900"), "\"a\"", "\"b\""), 0, {"another method"});
+  compare(good, replace_first_copy(with("3000", "900"), "\"a\"", "\"b\""), 0,
+          {"another method", "1 measure of performance could not be compared"});
+  compare(good, replace_first_copy(with("3000", "2000"), "\"noise\":10", "\"noise\":700"), 1,
+          {"WORSE +hw/triad rate"});
   write("b.jsonl", with("3000", "2900"));
   expect({"compare", "a.jsonl", "b.jsonl", "--tolerance", "2"}, 1, {"1 regression"});
+}
+
+BOOST_AUTO_TEST_CASE(sensors_are_shown_only_beside_a_change) {
+  const std::string before = replace_all_copy(good, "heat", "power_mean");
+  const std::string after = replace_first_copy(before, ":60,", ":600,");
+  compare(before, after, 0, {"cuda:0  H100\n  no change"});
+  expect({"compare", "a.jsonl", "b.jsonl", "-v"}, 0, {"sensor +hw/triad power_mean"});
+  compare(before, replace_first_copy(after, "3000", "2000"), 1, {"metric +hw/triad power_mean"});
+}
+
+BOOST_AUTO_TEST_CASE(nothing_stands_in_for_a_gpu) {
+  compare(good, on_the_cpu(results("n2", {0})), 3, {"A tested a GPU, and B did not"});
+  compare(good, replace_first_copy(good, "qualify", "compile"), 3, {"B did not"});
+  compare(on_the_cpu(results("n2", {0})), good, 0, {"speed is not judged"});
+  compare(good, replace_first_copy(replace_first_copy(good, "H100", "Radeon"), "n1-0", "other"), 1,
+          {"WORSE +the device"});
 }
 
 BOOST_AUTO_TEST_CASE(statuses_and_facts_are_listed) {
@@ -154,8 +177,50 @@ BOOST_AUTO_TEST_CASE(a_node_that_passes_can_be_suspect) {
   expect(
       {"fleet", "report", "fleet"}, 0,
       {"1 +n2 +lagging .*cuda:0 lags by 10% in hw/triad rate", "kernel driver 570.9, where most have 580.1",
-       "firmware 95.0 on cuda:0,", "1 of H100, where most nodes have 2", "Suspect nodes: n\\[2-5\\]\n"});
-  expect({"fleet", "report", "fleet", "--strict"}, 1, {"Bad nodes: n\\[2-5\\]\n"});
+       "firmware 95.0 on cuda:0,", "1 of H100, where most nodes have 2",
+       "measured by b, where most were by a", "Suspect nodes: n\\[2-5,7\\]\n"});
+  expect({"fleet", "report", "fleet", "--strict"}, 1, {"Bad nodes: n\\[2-5,7\\]\n"});
+}
+
+BOOST_AUTO_TEST_CASE(a_node_that_was_tested_less_than_another_is_no_pass) {
+  write_fleet(1);
+  put(2, replace_first_copy(results("n2"), "quick", "quick, in part"));
+  put(3, replace_first_copy(results("n3"), "qualify", "run"));
+  put(4, on_the_cpu(results("n4")));
+  put(5, replace_first_copy(results("n5"), "\"level", R"("arguments":["--device=0"],"level)"));
+  write("fleet/again.jsonl", on_the_cpu(good));
+  expect({"fleet", "report", "fleet", "--html", "page.html"}, 3,
+         {"n2 +inconclusive .*only some", "n3 +inconclusive .*no qualification", "n4 +inconclusive .*no GPU",
+          "Bad nodes: n\\[2-5\\]\n"});
+  BOOST_TEST(matches(read("page.html"), "data-cells=\"\">n2<"));
+  expect({"fleet", "report", "fleet/n4.jsonl"}, 0, {"PASS: 1 of 1 node passed; no GPU was tested"});
+}
+
+BOOST_AUTO_TEST_CASE(stale_results_and_fewer_cases_are_odd) {
+  const auto on_day = [](int node, const std::string& day) {
+    return replace_first_copy(results("n" + std::to_string(node)), "\"level",
+                              R"("time":"2027-01-)" + day + R"(T02:00:00Z","level)");
+  };
+  const auto with_another_case = [](const std::string& text) {
+    return replace_first_copy(replace_first_copy(text, "\"cases\":1", "\"cases\":2"), R"({"event":"end")",
+                              R"({"event":"check","id":"ecc","device":"cuda:0","status":"pass"})"
+                              "\n"
+                              R"({"event":"end")");
+  };
+  for (int node = 1; node <= 5; ++node) put(node, with_another_case(on_day(node, node == 2 ? "08" : "09")));
+  put(6, on_day(6, "09"));
+  expect({"fleet", "report", "fleet"}, 0,
+         {"n2 +odd .*from 2027-01-08 02:00", "n6 +odd .*passed 1 case, where most passed 2",
+          "Tested from 2027-01-08 02:00 to 2027-01-09 02:00 UTC", "Suspect nodes: n\\[2,6\\]\n"});
+  for (int node = 1; node <= 6; ++node) put(node, on_day(node, "0" + std::to_string(node)));
+  expect({"fleet", "report", "fleet", "--strict"}, 0, {});
+}
+
+BOOST_AUTO_TEST_CASE(a_stray_file_is_no_pass_and_no_host) {
+  write_fleet(1);
+  write("fleet/notes.json", "[]\n");
+  write("fleet/n2.jsonl", "");
+  expect({"fleet", "report", "fleet", "--nodes", "n[1-2]"}, 3, {"notes.json +unreadable", "Bad nodes: n2\n"});
 }
 
 BOOST_AUTO_TEST_CASE(kubernetes_logs_are_read) {

@@ -6,6 +6,7 @@ import sys
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 
 from cluster import Cluster, eventually
 from rig import GPUVET, HANG, LEVEL, SOURCE, WRONG, write_program, write_script
@@ -67,9 +68,18 @@ class Slurm(unittest.TestCase):
         self.assertRegex(self.finish(self.start(results, "--resume"), 1), r"n3 +missing .*the node is down")
         self.plant(n2="", n3="")
         self.cluster.start_nodes("n3")
-        self.assertIn("Bad nodes: n2\n", self.finish(self.start(results, "--resume"), 1))
+        output = self.finish(self.start(results, "--resume"), 1)
+        self.assertRegex(output, r"tried again .*: n3\nBad nodes: n2\n")
         for node, file in (("n1", "n1.jsonl"), ("n2", "n2.jsonl"), ("n3", "earlier/n3.1.jsonl")):
             self.assertEqual((results / file).read_text(), before[node])
+
+    def miss_a_gpu(self, results: Path) -> None:
+        real = self.cluster.settings["PATH"]
+        write_script(self.folder / "bin/sinfo", f'PATH={real} sinfo "$@" | sed /^n1/s/gpu:1/gpu:2/')
+        with mock.patch.dict(self.cluster.settings, PATH=f"{self.folder}/bin:{real}"):
+            output = self.finish(self.start(results, "--nodes=n[1-2]"), 1)
+        self.assertRegex(output, r"\] fail +n1 +Slurm has 2 GPUs for it, and the job saw 1\n")
+        self.assertIn("Bad nodes: n1\n", output)
 
     def interrupt(self, results: Path) -> None:
         self.plant(n1=HANG)
@@ -121,6 +131,7 @@ class Slurm(unittest.TestCase):
             awkward = self.folder / "it's 100%j $HOME"
             self.name_the_two_bad_nodes(awkward)
             self.resume(awkward)
+            self.miss_a_gpu(self.folder / "fewer")
             self.interrupt(self.folder / "second")
             self.take_up_a_job_that_hangs(self.folder / "second")
             self.drain()

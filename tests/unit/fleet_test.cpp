@@ -6,6 +6,7 @@
 #include <random>
 
 #include "core/fleet/hostlist.hpp"
+#include "core/fleet/slurm.hpp"
 #include "core/suite/selection.hpp"
 
 namespace gpuvet {
@@ -87,6 +88,12 @@ BOOST_AUTO_TEST_CASE(one_node_is_seldom_suspected_for_nothing) {
   }
   BOOST_TEST(alarms <= 3);
   BOOST_TEST(found >= 97);
+}
+
+BOOST_AUTO_TEST_CASE(gpus_are_counted_in_a_gres) {
+  BOOST_TEST(gpus_in("(null)") == 0U);
+  BOOST_TEST(gpus_in("gpu:h100:4(S:0,1),nvme:2,shard:64,gpu:a100_80gb:no_consume:3") == 7U);
+  BOOST_TEST(gpus_in("gpu:a100:2,gpu:1g.10gb:7(S:0)") == 1U);
 }
 
 BOOST_AUTO_TEST_SUITE_END()
