@@ -28,6 +28,7 @@ write_basic_package_version_file("${PROJECT_BINARY_DIR}/gpuvetConfigVersion.cmak
                                  ARCH_INDEPENDENT)
 install(FILES "${PROJECT_BINARY_DIR}/gpuvetConfigVersion.cmake" DESTINATION lib/cmake/gpuvet)
 install(DIRECTORY cmake/package/ DESTINATION lib/cmake/gpuvet)
+include(InstallHelp)
 include(Package)
 
 # The build tree is laid out like an installed one.

@@ -11,13 +11,17 @@ Command run(Options& options) {
       "run",
       run_command,
       "Run suites on the GPUs",
-      OptionList{suite_paths(options)} + filter_options(options) + running_options(options) +
+      OptionList{suite_paths(options)} + filter_options(options) + again_options(options) +
+          repeat_option(options) + watch_option(options) + running_options(options) +
           number_option(
               "--skip-status", options.skip_status, 4, 125,
               "For test runners: exit with this, not 3, where the only doubt is that a device had no pass"),
       {{"The shipped suites, on every GPU", ""},
        {"One check of your own suite, on the CPU", "blas.toml --filter saxpy --backend host"},
-       {"For CI", "tests --quiet --junit gpu.xml --results gpu.jsonl"}}};
+       {"Again on every save", "blas.toml --watch --fail-fast"},
+       {"Hunt an intermittent fault", "blas.toml --filter reduce --repeat 1000"},
+       {"One of four CI jobs", "tests --shard 2/4 --quiet --junit gpu.xml --results gpu.jsonl"},
+       {"What did not pass there", "--rerun gpu.jsonl"}}};
 }
 
 Command qualify(Options& options) {
@@ -26,7 +30,8 @@ Command qualify(Options& options) {
           "Judge the hardware: memory, wrong answers, burn, bandwidth, health",
           level_options(options) +
               list_option("--suite", "PATH", options.paths, "Also run these suites").setting() +
-              filter_options(options) + running_options(options),
+              filter_options(options) + again_options(options) + repeat_option(options) +
+              running_options(options),
           {{"A quick look at every GPU", ""},
            {"Accept a new node", "--level standard --profile h100 --expect-gpus 8 --html node.html"},
            {"Burn one GPU in", "--level burn-in --duration 2h --device 3"}}};
@@ -66,7 +71,7 @@ Command compile(Options& options) {
                   .offering({"sm_80", "sm_90", "sm_100", "gfx90a", "gfx942", "gfx1100", "host"})
                   .required() +
               backend_option(options, "The backend to compile with, where several know a target") +
-              compiling_options(options),
+              again_options(options) + watch_option(options) + compiling_options(options),
           {{"For an H100 and an MI300", "blas.toml --target sm_90 --target gfx942"}}};
 }
 
@@ -141,7 +146,7 @@ Command lint(Options& options) {
   return {"lint",
           lint_command,
           "Find the mistakes in suites, executing nothing",
-          {suite_paths(options)},
+          {suite_paths(options), watch_option(options)},
           {{"Every suite in a folder", "tests"}}};
 }
 
@@ -175,6 +180,29 @@ Command bundle(Options& options) {
           {{"For NVIDIA nodes", "/shared/gpuvet --backend cuda"}}};
 }
 
+Command settings() {
+  return {"settings",
+          settings_command,
+          "Show each setting's value, and where it came from",
+          {},
+          {{"All of them", ""}}};
+}
+
+Command completion(Options& options) {
+  return {"completion",
+          completion_command,
+          "Print the script with which a shell completes gpuvet's words",
+          {list_option("shell", "SHELL", options.paths, "bash, zsh or fish")
+               .among({"bash", "zsh", "fish"})
+               .exactly(1)},
+          {{"For your own bash", "bash > ~/.local/share/bash-completion/completions/gpuvet"}}};
+}
+
+Command manual() {
+  return {
+      "manual", manual_command, "Print the man page", {}, {{"Read it without installing it", "| man -l -"}}};
+}
+
 }  // namespace
 
 std::vector<Command> all_commands(Options& options) {
@@ -193,6 +221,9 @@ std::vector<Command> all_commands(Options& options) {
   commands.push_back(list(options));
   commands.push_back(devices(options));
   commands.push_back(bundle(options));
+  commands.push_back(settings());
+  commands.push_back(completion(options));
+  commands.push_back(manual());
   return commands;
 }
 

@@ -18,5 +18,8 @@ int report_command(const Options& options);
 int compare_command(const Options& options);
 int fleet_run_command(const Options& options);
 int fleet_report_command(const Options& options);
+int settings_command(const Options& options);
+int completion_command(const Options& options);
+int manual_command(const Options& options);
 
 }  // namespace gpuvet

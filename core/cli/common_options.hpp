@@ -13,6 +13,10 @@ Option output_option(Options& options, const char* name, const char* type, const
 
 // Which cases.
 OptionList filter_options(Options& options);
+// Stopping early and running again.
+OptionList again_options(Options& options);
+Option repeat_option(Options& options);
+Option watch_option(Options& options);
 OptionList console_options(Options& options, const char* verbose_help);
 // Every report, and the console.
 OptionList report_options(Options& options);

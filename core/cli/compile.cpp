@@ -4,6 +4,7 @@
 #include "core/cli/choice.hpp"
 #include "core/cli/commands.hpp"
 #include "core/cli/execution.hpp"
+#include "core/cli/narrowing.hpp"
 #include "core/suite/selection.hpp"
 
 namespace gpuvet {
@@ -29,7 +30,7 @@ std::string unclaimed(const Plugins& plugins, const std::string& target) {
 }  // namespace
 
 int compile_command(const Options& options) {
-  const Catalogue catalogue = load_catalogue(options);
+  const Catalogue catalogue = narrowed(load_catalogue(options), options);
   Crew crew;
   Plugins plugins = greet_plugins(crew);
   const std::vector<std::string> named = named_backends(options, plugins);

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "core/base/parallel.hpp"
+#include "core/base/text.hpp"
 #include "core/cli/outputs.hpp"
 #include "core/run/supervisor.hpp"
 
@@ -26,7 +27,8 @@ StartEvent start_event(const Options& options, std::uint64_t seed, const std::st
           GPUVET_VERSION,
           options.command_name,
           options.arguments,
-          level};
+          level,
+          options.in_force};
 }
 
 // Keeps why the run was inconclusive.
@@ -42,18 +44,32 @@ class DoubtKeeper : public Reporter {
   Doubt& doubt_;
 };
 
+// A rerun on the other devices says nothing of the one that failed.
+void report_missing_devices(Report& report, const Catalogue& catalogue, std::span<const Seat> seats) {
+  for (const std::string& label : catalogue.needed_devices) {
+    if (std::ranges::count(seats, label, &Seat::label) == 0)
+      report.add(ProblemEvent{label + " did not pass the earlier run, and is not here", Doubt::no_device});
+  }
+}
+
 }  // namespace
 
 int execute(const Options& options, const Catalogue& catalogue, Crew& crew,
             const std::function<std::vector<Seat>(Report&)>& find_seats, Monitor* monitor,
             const Conduct& conduct) {
   check_output_paths(options, catalogue.files);
-  const RunSettings run{.seed = options.seed.value_or(std::random_device()()),
-                        .jobs = options.jobs.value_or(std::min(usable_cores(), most_default_jobs)),
-                        .cache = !options.no_cache,
-                        .required = options.required,
-                        .program = options.arguments.front(),
-                        .qualification = catalogue.qualification};
+  const RunSettings run{
+      .seed = options.seed.value_or(std::random_device()()),
+      .jobs = options.jobs.value_or(std::min(usable_cores(), most_default_jobs)),
+      .cache = !options.no_cache,
+      .required = options.required,
+      .program = options.arguments.front(),
+      .qualification = catalogue.qualification,
+      .timeout_words = options.given.contains("--default-timeout")
+                           ? " --default-timeout " + shell_quote(options.default_timeout.value_or(""))
+                           : "",
+      .rounds = options.rounds.value_or(1),
+      .fail_fast = options.fail_fast};
   Doubt doubt = Doubt::none;
   Report report;
   attach_outputs(report, options);
@@ -66,6 +82,7 @@ int execute(const Options& options, const Catalogue& catalogue, Crew& crew,
     // Better to say so now than after a long run whose results have nowhere to go.
     if (catalogue.unmatched.empty() && !report.lost_an_output() && crew.interruption() == 0) {
       const std::vector<Seat> seats = find_seats(report);
+      report_missing_devices(report, catalogue, seats);
       if (crew.interruption() == 0)
         conduct ? conduct(crew, seats, run, report)
                 : supervise(crew, seats, catalogue.cases, run, report, monitor);

@@ -73,7 +73,9 @@ int report_fleet(const Options& options) {
 std::vector<std::string> qualify_options(const Options& options) {
   const QualifyOptions& asked = options.qualify;
   std::vector<std::string> words;
-  if (asked.level != QualifyOptions().level) words.push_back("--level=" + asked.level);
+  // Named even if it is the usual one, which a node's own settings would otherwise replace.
+  if (asked.level != QualifyOptions().level || options.given.contains("--level"))
+    words.push_back("--level=" + asked.level);
   if (asked.duration) words.push_back("--duration=" + *asked.duration);
   if (asked.expected_gpus) words.push_back(fmt::format("--expect-gpus={}", *asked.expected_gpus));
   for (const std::string& profile : asked.profiles) words.push_back("--profile=" + profile);

@@ -9,6 +9,7 @@
 #include "core/cli/catalogue.hpp"
 #include "core/cli/choice.hpp"
 #include "core/cli/commands.hpp"
+#include "core/cli/narrowing.hpp"
 
 namespace gpuvet {
 namespace {
@@ -40,7 +41,7 @@ std::string json_line(const Case& test, const Settings& settings) {
 
 int list_command(const Options& options) {
   for (const std::string& name : options.backends) check_backend_name(name, backend_names());
-  const Catalogue catalogue = load_catalogue(options);
+  const Catalogue catalogue = narrowed(load_catalogue(options), options);
   std::string text;
   for (const Case& test : catalogue.cases) {
     const auto applies = [&](const std::string& backend) { return !settings_on(test, backend).skip; };

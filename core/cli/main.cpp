@@ -5,7 +5,9 @@
 
 #include "core/base/text.hpp"
 #include "core/checks/interop/partner.hpp"
+#include "core/cli/cache_choice.hpp"
 #include "core/cli/options.hpp"
+#include "core/cli/watching.hpp"
 #include "core/report/report.hpp"
 #include "core/run/serve.hpp"
 #include "core/suite/selection.hpp"
@@ -21,7 +23,9 @@ int main(int count, char** words) {
     if (count == 3 && words[1] == interop::partner_flag) interop::serve_as_partner(words[2]);
     const auto parsed = parse_command_line(count, words);
     const auto* options = std::get_if<Options>(&parsed);
-    return options ? options->command(*options) : std::get<int>(parsed);
+    if (options == nullptr) return std::get<int>(parsed);
+    choose_cache(*options);
+    return options->watch ? run_on_every_change(*options) : options->command(*options);
   } catch (const std::exception& error) {
     std::fputs(fmt::format("gpuvet: {}\n", printable(error.what())).c_str(), stderr);
     return dynamic_cast<const UsageError*>(&error) ? exit_usage : exit_inconclusive;

@@ -5,6 +5,8 @@
 
 #include "core/base/text.hpp"
 #include "core/cli/grammar.hpp"
+#include "core/cli/rerun.hpp"
+#include "core/cli/settings.hpp"
 #include "core/report/report.hpp"
 #include "core/suite/selection.hpp"
 
@@ -86,6 +88,23 @@ std::variant<Options, int> parse_command_line(int count, char** words) {
                 << app.get_subcommands().front()->get_name() << " --help.\n";
     }
     return exit_usage;
+  }
+  const Command& chosen = *std::ranges::find(commands, options.command_name, &Command::name);
+  inherit_choices(chosen, options);
+  apply_settings(chosen, options);
+  return options;
+}
+
+std::optional<Options> read_arguments(const std::vector<std::string>& arguments) {
+  if (arguments.empty()) return std::nullopt;
+  Options options;
+  const std::vector<Command> commands = all_commands(options);
+  CLI::App app;
+  add_commands(app, commands, options);
+  try {
+    app.parse(std::vector(arguments.rbegin(), arguments.rend() - 1));
+  } catch (const CLI::ParseError&) {
+    return std::nullopt;
   }
   return options;
 }

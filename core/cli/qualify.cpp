@@ -1,7 +1,10 @@
 // gpuvet qualify
 #include "core/base/text.hpp"
 #include "core/cli/commands.hpp"
+#include "core/cli/narrowing.hpp"
+#include "core/cli/reach.hpp"
 #include "core/cli/seating.hpp"
+#include "core/cli/settings.hpp"
 #include "core/suite/selection.hpp"
 
 namespace gpuvet {
@@ -18,13 +21,26 @@ std::string qualification_words(const Options& options) {
   return words;
 }
 
+// A suite is code. Root has chosen what its command line names, but may never have seen what a setting does.
+void vet_what_settings_name(const Options& options, const Level& level) {
+  const auto is_in_force = [&](const char* name) {
+    return std::ranges::count(options.in_force, name, &SettingInForce::name) != 0;
+  };
+  std::vector<std::string> suites = is_in_force("suite") ? options.paths : std::vector<std::string>();
+  for (const Part& part : level.parts) {
+    if (is_in_force("level")) suites.insert(suites.end(), part.suites.begin(), part.suites.end());
+  }
+  for (const std::string& file : reach_of(suites).files) insist_on_trust(file);
+}
+
 }  // namespace
 
 int qualify_command(const Options& options) {
   Level level = load_level(options.qualify.level, options.qualify.duration);
+  vet_what_settings_name(options, level);
   if (!options.paths.empty()) level.parts.insert(level.parts.begin(), {.suites = options.paths});
-  Catalogue catalogue = load_catalogue(options, level.parts);
-  const bool whole = options.filters.empty() && options.tags.empty();
+  Catalogue catalogue = narrowed(load_catalogue(options, level.parts), options);
+  const bool whole = !is_narrowed(options);
   catalogue.level = level.name + std::string(whole ? "" : partial_level);
   catalogue.qualification = qualification_words(options);
   catalogue.files.push_back(level.file);

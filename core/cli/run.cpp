@@ -1,9 +1,12 @@
 // gpuvet run
 #include "core/cli/commands.hpp"
+#include "core/cli/narrowing.hpp"
 #include "core/cli/seating.hpp"
 
 namespace gpuvet {
 
-int run_command(const Options& options) { return run_on_devices(options, load_catalogue(options)); }
+int run_command(const Options& options) {
+  return run_on_devices(options, narrowed(load_catalogue(options), options));
+}
 
 }  // namespace gpuvet

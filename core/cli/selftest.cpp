@@ -5,6 +5,7 @@
 
 #include "core/base/text.hpp"
 #include "core/cli/commands.hpp"
+#include "core/cli/narrowing.hpp"
 #include "core/cli/seating.hpp"
 #include "core/suite/selection.hpp"
 
@@ -28,7 +29,7 @@ void note_unmatched(std::string_view option, const std::vector<std::string>& glo
 }  // namespace
 
 int selftest_command(const Options& options) {
-  Catalogue catalogue = load_catalogue({.paths = {shipped_suites("hardware")}});
+  Catalogue catalogue = narrowed(load_catalogue({.paths = {shipped_suites("hardware")}}), options);
   const bool shipped = options.paths.empty();
   selftest::FaultList list = selftest::load_faults(
       shipped ? (installation_root() / "share/gpuvet/config/selftest.toml").string() : options.paths.front(),

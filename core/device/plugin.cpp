@@ -15,6 +15,7 @@
 #include "core/abi/kernels.h"
 #include "core/abi/matmul.h"
 #include "core/abi/telemetry.h"
+#include "core/device/trust.hpp"
 
 namespace gpuvet {
 namespace {
@@ -79,6 +80,7 @@ const GpuvetPlugin& load_plugin(const fs::path& file) {
     return PluginError(GPUVET_OTHER_ERROR,
                        fmt::format("cannot use the plugin {}: {}", file.string(), reason));
   };
+  if (const std::optional<std::string> reason = distrust(file)) throw refusal(*reason);
   boost::dll::shared_library library;
   try {
     // RTLD_NODELETE keeps it mapped after `library` goes: vendors' threads and exit handlers outlive any

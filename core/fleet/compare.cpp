@@ -283,7 +283,11 @@ RecordedRun record_run(const std::string& path) {
     const auto [place, fresh] = places.try_emplace(label, run.devices.size());
     return fresh ? run.devices.emplace_back(RecordedDevice{label}) : run.devices[place->second];
   };
+  std::string stopped;  // why, after --fail-fast
   run.reading = read_results(path, [&](const RunEvent& event) {
+    if (const auto* problem = std::get_if<ProblemEvent>(&event);
+        problem && problem->doubt == Doubt::unfinished)
+      stopped = problem->message;
     if (const auto* start = std::get_if<StartEvent>(&event)) run.start = *start;
     if (const auto* device = std::get_if<DeviceEvent>(&event))
       device_called(device->device).facts = device->facts;
@@ -297,6 +301,8 @@ RecordedRun record_run(const std::string& path) {
     trouble->second = is_trouble(*check);
     (device.outcomes[check->id] = check->outcome).pictures.clear();
   });
+  if (!stopped.empty() && run.reading.integrity == Integrity::whole)
+    run.reading = {Integrity::unfinished, path + ": " + stopped, run.reading.end};
   return run;
 }
 

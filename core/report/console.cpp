@@ -133,6 +133,8 @@ class Console : public Reporter {
     pending_ += printable(fmt::format("gpuvet {} on {}{}{}\n", start.version, start.host,
                                       start.level.empty() ? "" : ", level " + start.level,
                                       compiling_ ? "" : fmt::format(", seed {}", start.seed)));
+    for (const SettingInForce& setting : start.settings)
+      pending_ += printable("with " + setting_text(setting) + "\n");
   }
 
   void show(const DeviceEvent& device) {

@@ -34,6 +34,15 @@ class Fields {
     return value ? text_of(*value, key) : "";
   }
 
+  std::vector<std::string> texts(std::string_view key) const {
+    std::vector<std::string> found;
+    if (const json::value* value = find(key)) {
+      if (!value->is_array()) malformed(key, "an array");
+      for (const json::value& item : value->get_array()) found.push_back(text_of(item, key));
+    }
+    return found;
+  }
+
   std::string name(std::string_view key) const {
     std::string found = text(key);
     if (found.empty()) throw JsonError(fmt::format("\"{}\" is missing", key));
@@ -117,11 +126,11 @@ StartEvent decode_start(const Fields& fields) {
                    .version = fields.text("version"),
                    .command = fields.text("command"),
                    .level = fields.text("level")};
-  if (const json::value* arguments = fields.find("arguments")) {
-    if (!arguments->is_array()) malformed("arguments", "an array");
-    for (const json::value& argument : arguments->get_array())
-      start.arguments.push_back(Fields::text_of(argument, "arguments"));
-  }
+  start.arguments = fields.texts("arguments");
+  fields.each("settings", [&](std::string_view name, const json::value& value) {
+    const Fields setting(value, name);
+    start.settings.push_back({std::string(name), setting.texts("values"), setting.text("origin")});
+  });
   return start;
 }
 

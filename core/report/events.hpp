@@ -9,6 +9,7 @@
 
 #include "core/checks/outcome.hpp"
 #include "core/device/plugin.hpp"
+#include "core/report/in_force.hpp"
 
 namespace gpuvet {
 
@@ -25,8 +26,8 @@ enum class Doubt : std::uint8_t {
   busy,
   plugin,
   output,
-  unfinished,  // this and the next only of a results file that is read back
-  unreadable,
+  unfinished,  // of a results file that is read back, or after --fail-fast
+  unreadable,  // only of a results file
   internal
 };
 
@@ -41,6 +42,7 @@ struct StartEvent {
   std::string command;  // "run", "compile", "qualify" or "selftest"
   std::vector<std::string> arguments;
   std::string level;  // under "qualify"
+  std::vector<SettingInForce> settings;
 };
 
 struct DeviceEvent {

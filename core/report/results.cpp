@@ -31,6 +31,10 @@ Json to_json(const StartEvent& start) {
                  {"command", start.command},
                  {"arguments", boost::json::array(start.arguments.begin(), start.arguments.end())}};
   set_if_any(object, "level", start.level);
+  Json settings;
+  for (const auto& [name, values, origin] : start.settings)
+    settings[name] = Json{{"values", boost::json::array(values.begin(), values.end())}, {"origin", origin}};
+  if (!settings.empty()) object["settings"] = std::move(settings);
   return object;
 }
 

@@ -75,7 +75,9 @@ std::string span_text(double seconds) {
 std::string command_text(const StartEvent& start) {
   std::vector<std::string> words(start.arguments.size());
   std::ranges::transform(start.arguments, words.begin(), shell_quote);
-  return fmt::format("{}", fmt::join(words, " "));
+  std::string text = fmt::format("{}", fmt::join(words, " "));
+  for (const SettingInForce& setting : start.settings) text += "\n" + indent(setting_text(setting), "# ");
+  return text;
 }
 
 std::string reason_text(const RunRecord& run) {

@@ -6,8 +6,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "core/base/files.hpp"
+#include "core/device/trust.hpp"
 #include "core/run/wire.hpp"
 
 namespace gpuvet {
@@ -17,6 +19,7 @@ namespace fs = std::filesystem;
 
 // Each shard is a folder that is trimmed on its own, so that no store has to look at the whole cache.
 constexpr unsigned shards = 64;
+constexpr const char* handing_variable = "GPUVET_WORKER_CACHE";  // CAPACITY:FOLDER
 constexpr size_t checksum_bytes = sizeof(Digest);
 
 std::string checksum(Digest key, std::string_view payload) {
@@ -50,6 +53,16 @@ fs::path Cache::default_folder() {
   return {};
 }
 
+void Cache::hand_down() const {
+  setenv(handing_variable, fmt::format("{}:{}", capacity_, folder_.string()).c_str(), 1);
+}
+
+Cache Cache::handed_down() {
+  const char* value = std::getenv(handing_variable);
+  const char* colon = value ? std::strchr(value, ':') : nullptr;
+  return colon ? Cache(colon + 1, std::strtoull(value, nullptr, 10)) : Cache(default_folder());
+}
+
 fs::path Cache::path_of(Digest key) const {
   return folder_ / fmt::format("{:02x}", key.high % shards) / to_hex(key);
 }
@@ -57,7 +70,8 @@ fs::path Cache::path_of(Digest key) const {
 std::optional<NamedValues> Cache::find(Digest key) const {
   struct stat status{};
   const fs::path path = path_of(key);
-  if (folder_.empty() || stat(path.c_str(), &status) != 0 || status.st_uid != geteuid()) return std::nullopt;
+  if (folder_.empty() || stat(path.c_str(), &status) != 0 || status.st_uid != geteuid() || distrust(path))
+    return std::nullopt;
   try {
     const std::string entry = read_file(path, default_capacity);
     const std::string_view payload = std::string_view(entry).substr(checksum_bytes);
@@ -68,8 +82,8 @@ std::optional<NamedValues> Cache::find(Digest key) const {
 }
 
 void Cache::store(Digest key, const NamedValues& artefacts) const {
-  if (folder_.empty()) return;
   const fs::path path = path_of(key);
+  if (folder_.empty() || distrust(path.parent_path())) return;
   const std::string payload = wire::encode(artefacts);
   std::string draft = path.string() + ".XXXXXX";
   try {

@@ -1,5 +1,5 @@
 // Compiled code on disk, shared by this user's runs. It only ever saves time: an entry that is damaged,
-// foreign or cannot be written is a miss.
+// foreign or cannot be written is a miss, and so for root is one that another user could have written.
 #pragma once
 
 #include <filesystem>
@@ -20,6 +20,10 @@ class Cache {
 
   // $XDG_CACHE_HOME/gpuvet/code, or empty where the user has no home.
   static std::filesystem::path default_folder();
+
+  // Through the environment, to the workers that are started afterwards; and that cache, in a worker.
+  void hand_down() const;
+  static Cache handed_down();
 
   std::optional<NamedValues> find(Digest key) const;
   void store(Digest key, const NamedValues& artefacts) const;

@@ -21,7 +21,7 @@ Outcome outcome_of_trouble(const Call& call, std::string_view subject, Cause err
 }
 
 std::string repeat_command(const Case& test, const Seat& seat, const std::vector<DeviceName>& peers,
-                           const RunSettings& run) {
+                           const RunSettings& run, std::uint64_t seed) {
   const std::string& path = test.suite->path;
   std::string start = shell_quote(run.program) + " " + run.qualification;
   if (run.qualification.empty()) {
@@ -31,18 +31,19 @@ std::string repeat_command(const Case& test, const Seat& seat, const std::vector
   // The record of a run can only be had again from the whole run.
   if (subject_of(test) != Subject::record || run.qualification.empty())
     start += " --filter " + shell_quote(escape_glob(test.id));
+  start += run.timeout_words;
   const std::string backend = shell_quote(seat.backend->manifest.name);
   std::string devices = fmt::format("--device {}", seat.index);
   for (const DeviceName& peer : peers) devices += fmt::format(" --device {}", peer.index);
   return seat.facts.has_device
-             ? fmt::format("{} --backend {} {} --seed {}", start, backend, devices, run.seed)
+             ? fmt::format("{} --backend {} {} --seed {}", start, backend, devices, seed)
              : fmt::format("{} --backend {} --target {}", start, backend, shell_quote(seat.label));
 }
 
 }  // namespace
 
-Job::Job(const Case& test, const Seat& seat, const RunSettings& run, CompilePool& pool)
-    : test_(test), seat_(seat), run_(run) {
+Job::Job(const Case& test, const Seat& seat, const RunSettings& run, CompilePool& pool, std::uint64_t round)
+    : test_(test), seat_(seat), run_(run), seed_(run.seed + round) {
   try {
     plan(pool);
   } catch (...) {
@@ -181,7 +182,7 @@ void Job::observe(Trial& trial, Leave leave) const {
 }
 
 void Job::send(Trial& trial, DeviceSlot& slot) const {
-  RunCase request{test_, &trial != &trials_.front(), run_.seed};
+  RunCase request{test_, &trial != &trials_.front(), seed_};
   for (const auto& build : trial.builds) request.builds.push_back(build->call->answer<Built>()->compiled);
   if (trial.plan.hold == Hold::node) trial.peers = slot.peer_names();
   request.witnesses = panel_.summon(trial.peers);
@@ -268,7 +269,7 @@ CheckEvent Job::event() const {
     }
   }
   if (!own.run) event.seconds = event.compile_seconds;
-  if (is_trouble(event)) event.repeat = repeat_command(test_, seat_, own.peers, run_);
+  if (is_trouble(event)) event.repeat = repeat_command(test_, seat_, own.peers, run_, seed_);
   return event;
 }
 

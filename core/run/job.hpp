@@ -20,6 +20,9 @@ struct RunSettings {
   std::vector<std::string> required;  // globs
   std::string program;                // how the user called gpuvet, for the command that repeats a case
   std::string qualification;  // under `qualify`, the words of that command that choose the level and profiles
+  std::string timeout_words;  // for that command too, where --default-timeout was given
+  std::uint64_t rounds = 1;   // of each case, with the seeds that follow `seed`
+  bool fail_fast = false;
 };
 
 // What a job may start now.
@@ -30,8 +33,8 @@ struct Leave {
 
 class Job {
  public:
-  // Plans the case and queues its programs.
-  Job(const Case& test, const Seat& seat, const RunSettings& run, CompilePool& pool);
+  // Plans the case and queues its programs. `round` counts from 0.
+  Job(const Case& test, const Seat& seat, const RunSettings& run, CompilePool& pool, std::uint64_t round);
 
   // Judges what has finished, and sends what is ready to run. With no `slot` nothing runs.
   void advance(DeviceSlot* slot, Leave leave);
@@ -42,6 +45,11 @@ class Job {
   // It needs Leave::measure.
   bool takes_turns() const { return trials_.front().plan.measures || trials_.front().plan.observe; }
   bool measuring() const;
+  // Whether another round could end otherwise: something of it runs on a device.
+  bool is_worth_repeating() const {
+    return trials_.front().plan.runs && !trials_.front().plan.observe && !settled();
+  }
+  std::uint64_t seed() const { return seed_; }
   // By its plans.
   double seconds_left() const;
   const Case& test() const { return test_; }
@@ -74,6 +82,7 @@ class Job {
   const Case& test_;
   const Seat& seat_;
   const RunSettings& run_;
+  std::uint64_t seed_;
   Settings settings_;
   Measurement measurement_;
   Panel panel_;

@@ -94,7 +94,7 @@ class Server {
   }
 
   Builder& builder() {
-    if (!builder_) builder_.emplace(*plugin_, Cache(Cache::default_folder()));
+    if (!builder_) builder_.emplace(*plugin_, Cache::handed_down());
     return *builder_;
   }
   Built handle(const BuildProgram& request) { return builder().build(request); }

@@ -5,6 +5,8 @@
 #include <list>
 #include <set>
 
+#include "core/run/rounds.hpp"
+
 namespace gpuvet {
 namespace {
 
@@ -59,7 +61,7 @@ class Lane {
   // The number of the first case that is still to be settled.
   size_t position() const {
     if (const Entry* open = first_open()) return open->number;
-    return unplanned_.empty() ? SIZE_MAX : unplanned_.front().number;
+    return unplanned_.empty() ? SIZE_MAX : next_number();
   }
   bool waits_for_its_turn() const { return first_open() != nullptr && first_open()->job.takes_turns(); }
 
@@ -76,20 +78,18 @@ class Lane {
     DeviceSlot* slot = slot_ ? &*slot_ : nullptr;
     tend_slot(false, report);
     do {
-      for (; !unplanned_.empty() && window_.size() < window_size_; unplanned_ = unplanned_.subspan(1)) {
-        window_.push_back({Job(*unplanned_.front().test, seat_, run_, pool), unplanned_.front().number});
-      }
+      while (!unplanned_.empty() && window_.size() < window_size_) plan_next(pool);
       const Clock::duration stalled = Clock::now() - front_since_;
       const bool compiled = pool.idle();
       bool may_send = true;
       bool behind_measurement = false;
-      for (auto& [job, number] : window_) {
+      for (auto& [job, number, repeated] : window_) {
         job.advance(slot, {.send = may_send && !behind_measurement, .measure = number <= front && compiled});
         may_send = may_send && (stalled > running_delay || !job.has_unsent());
         behind_measurement = behind_measurement || (job.takes_turns() && !job.settled());
       }
       report_settled(report, stalled > reporting_delay);
-    } while (window_.empty() && !unplanned_.empty());
+    } while (window_.empty() && !unplanned_.empty() && !stopped());
     tend_slot(std::ranges::any_of(window_, [](const Entry& entry) { return entry.job.has_unsent(); }),
               report);
   }
@@ -102,17 +102,60 @@ class Lane {
       }
       if (entry == window_.begin()) front_since_ = Clock::now();
       CheckEvent event = entry->job.event();
-      event.at = report.seconds();
-      report.add(std::move(event));
+      failed_ = failed_ || event.outcome.status == Status::fail;
+      entry->repeated ? fold(*entry, std::move(event), report) : tell(std::move(event), report);
       entry = window_.erase(entry);
+    }
+  }
+
+  // By --fail-fast.
+  bool stopped() const { return failed_ && run_.fail_fast; }
+
+  // Of a case whose rounds were cut short, a failure stands, but its passes are fewer than were asked for.
+  void report_the_rest(Report& report) {
+    report_settled(report, true);
+    for (const auto& [turn, rounds] : rounds_) {
+      if (rounds.has_trouble()) tell(rounds.event(), report);
     }
   }
 
  private:
   struct Entry {
     Job job;
-    size_t number;
+    size_t number;  // of its turn and round together
+    bool repeated = false;
   };
+
+  size_t next_number() const { return unplanned_.front().number * run_.rounds + next_round_; }
+
+  void plan_next(CompilePool& pool) {
+    window_.push_back({Job(*unplanned_.front().test, seat_, run_, pool, next_round_), next_number()});
+    Entry& entry = window_.back();
+    entry.repeated = next_round_ != 0 || (run_.rounds > 1 && entry.job.is_worth_repeating());
+    if (entry.repeated && ++next_round_ < run_.rounds) return;
+    next_round_ = 0;
+    unplanned_ = unplanned_.subspan(1);
+  }
+
+  static void tell(CheckEvent event, Report& report) {
+    event.at = report.seconds();
+    report.add(std::move(event));
+  }
+
+  void fold(const Entry& entry, CheckEvent event, Report& report) {
+    const size_t turn = entry.number / run_.rounds;
+    const std::uint64_t round = entry.number % run_.rounds;
+    Rounds& rounds = rounds_[turn];
+    // At once, since the remaining rounds may take long, or take the machine down.
+    if (is_trouble(event) && !rounds.has_trouble()) {
+      report.add(ProblemEvent{fmt::format("{} did not pass on {} in round {}, with seed {}", event.id,
+                                          seat_.label, round + 1, entry.job.seed())});
+    }
+    rounds.add(std::move(event), round, entry.job.seed());
+    if (rounds.count() < run_.rounds) return;
+    tell(rounds.event(), report);
+    rounds_.erase(turn);
+  }
 
   const Entry* first_open() const {
     const auto open = std::ranges::find_if(window_, [](const Entry& entry) { return !entry.job.settled(); });
@@ -132,6 +175,9 @@ class Lane {
   size_t window_size_;
   std::optional<DeviceSlot> slot_;
   std::list<Entry> window_;
+  std::uint64_t next_round_ = 0;     // of the first unplanned case
+  std::map<size_t, Rounds> rounds_;  // of the cases that are under way, by turn
+  bool failed_ = false;
   Clock::time_point front_since_ = Clock::now();
 };
 
@@ -162,12 +208,16 @@ void supervise(Crew& crew, std::span<const Seat> seats, std::span<const Case> ca
     if (std::ranges::none_of(lanes, &Lane::measuring)) pool.advance();
     const auto busy = std::ranges::find_if_not(lanes, &Lane::finished);
     if (busy == lanes.end()) return;
+    if (std::ranges::any_of(lanes, &Lane::stopped)) {
+      report.add(ProblemEvent{"--fail-fast stopped the run at its first failure", Doubt::unfinished});
+      break;
+    }
     if (front_of(lanes) != front && std::ranges::any_of(lanes, &Lane::waits_for_its_turn)) continue;
     if (monitor != nullptr) monitor->advance(report);
     report.flush(busy->activity());
     crew.wait();
   }
-  for (Lane& lane : lanes) lane.report_settled(report, true);
+  for (Lane& lane : lanes) lane.report_the_rest(report);
 }
 
 }  // namespace gpuvet

@@ -1,4 +1,4 @@
-add_library(gpuvet_gpu_common STATIC bundled.cpp elf.cpp library.cpp matmul.cpp probe.cpp)
+add_library(gpuvet_gpu_common STATIC bundled.cpp elf.cpp library.cpp matmul.cpp probe.cpp "${PROJECT_SOURCE_DIR}/core/device/trust.cpp")
 target_link_libraries(gpuvet_gpu_common PUBLIC fmt::fmt Boost::headers ${CMAKE_DL_LIBS})
 
 # gpuvet_find_headers(VARIABLE ROOTS ROOT... HEADERS HEADER...) sets VARIABLE to the first include folder that

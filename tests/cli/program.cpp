@@ -95,6 +95,10 @@ Program::Program() {
                  {"GPUVET_PLUGIN_PATH", ""},
                  {"NO_COLOR", ""},
                  {"TERM", "xterm"}};
+  // Nor may this machine's settings. An empty variable gives none.
+  for (const std::string name : {"SITE_SETTINGS", "USER_SETTINGS", "BACKEND", "JOBS", "COLOR", "CACHE_DIR",
+                                 "CACHE_SIZE", "DEFAULT_TIMEOUT", "LEVEL", "PROFILE", "EXPECT_GPUS", "SUITE"})
+    environment["GPUVET_" + name] = "";
 }
 
 pid_t Program::start(const Words& command, const std::string& terminal) const {

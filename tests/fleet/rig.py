@@ -6,6 +6,8 @@ from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("GPUVET_BUILD_DIR", SOURCE / "build")).resolve()
+# This machine's own settings must not reach the program.
+os.environ.update(GPUVET_SITE_SETTINGS="", GPUVET_USER_SETTINGS="")
 GPUVET = BUILD / "bin/gpuvet"
 LEVEL = SOURCE / "tests/fleet/tiny.toml"
 
@@ -27,6 +29,8 @@ def write_program(path: Path, folder: Path) -> Path:
         "GPUVET_FAULTY_WRAPS": BUILD / "lib/gpuvet/gpuvet-host.so",
         "XDG_CACHE_HOME": folder / "cache",
         "TMPDIR": folder,
+        "GPUVET_SITE_SETTINGS": "",
+        "GPUVET_USER_SETTINGS": "",
     }
     exports = " ".join(f"{name}={shlex.quote(str(value))}" for name, value in settings.items())
     return write_script(

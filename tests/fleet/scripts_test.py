@@ -33,7 +33,7 @@ class Scripts(unittest.TestCase):
         (self.folder / "n1.faults").write_text(faults)
         (self.folder / "settings").write_text(self.settings)
         environment = {"PATH": f"{self.folder}/stand-ins", "GPUVET_SETTINGS": f"{self.folder}/settings"}
-        environment |= {"SLURMD_NODENAME": "n1", **more}
+        environment |= {"SLURMD_NODENAME": "n1", "GPUVET_SITE_SETTINGS": "", **more}
         return subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
 
     def drain(self, faults: str = "", script: str = "health-check.sh", **more: str) -> str:

@@ -12,6 +12,8 @@ from typing import Any
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("GPUVET_BUILD_DIR", SOURCE / "build")).resolve()
+# This machine's own settings must not reach the program.
+os.environ.update(GPUVET_SITE_SETTINGS="", GPUVET_USER_SETTINGS="")
 SCRATCH = Path(tempfile.mkdtemp(prefix="gpuvet-package-")).resolve()
 atexit.register(shutil.rmtree, SCRATCH)
 

@@ -1,0 +1,152 @@
+#include "core/cli/narrowing.hpp"
+
+#include <fmt/core.h>
+
+#include "core/base/text.hpp"
+#include "core/checks/resolved_case.hpp"
+#include "core/cli/rerun.hpp"
+#include "core/suite/overlay.hpp"
+#include "core/suite/selection.hpp"
+
+namespace gpuvet {
+namespace {
+
+// Beneath each suite's own defaults.
+void give_default_timeout(std::vector<Case>& cases, const std::string& timeout) {
+  const auto beneath = std::make_shared<const Node>(
+      Node{.value = Table{{"timeout", {}, std::make_shared<const Node>(Node{.value = Text{timeout}})}}});
+  std::map<std::shared_ptr<const Suite>, std::shared_ptr<Suite>> changed;
+  for (Case& test : cases) {
+    std::shared_ptr<Suite>& suite = changed[test.suite];
+    if (!suite) {
+      suite = std::make_shared<Suite>(*test.suite);
+      suite->defaults = overlay(beneath, suite->defaults);
+      suite->layers.insert(suite->layers.begin(), beneath);
+    }
+    test.suite = suite;
+  }
+}
+
+bool has_tag(const Case& test, const std::string& tag) {
+  Mistakes ignored;  // the case is valid
+  const Facts none;
+  return std::ranges::count(ResolvedCase(test, "", none, ignored).settings().tags, tag) != 0;
+}
+
+void exclude(Catalogue& catalogue, const Options& options) {
+  if (options.exclusions.empty() && options.excluded_tags.empty()) return;
+  std::vector<Case>& cases = catalogue.cases;
+  std::set<std::string> excluded;
+  const auto mark = [&](std::string_view option, const std::string& value, const auto& matches) {
+    bool any = false;
+    for (const Case& test : cases) {
+      if (!matches(test)) continue;
+      excluded.insert(test.id);
+      any = true;
+    }
+    // Only a warning, since more then runs than was meant, and not less.
+    if (!any)
+      fmt::print(stderr, "gpuvet: warning: {} {} matches none of the chosen cases\n", option,
+                 printable(shell_quote(value)));
+  };
+  for (const std::string& glob : options.exclusions)
+    mark("--exclude", glob, [&](const Case& test) { return glob_selects(glob, test.id); });
+  for (const std::string& tag : options.excluded_tags)
+    mark("--exclude-tag", tag, [&](const Case& test) { return has_tag(test, tag); });
+  std::erase_if(cases, [&](const Case& test) { return excluded.contains(test.id); });
+  if (cases.empty()) catalogue.unmatched.emplace_back("every chosen case is excluded");
+  for (const std::string& glob : options.required) {
+    if (std::ranges::none_of(cases, [&](const Case& test) { return glob_selects(glob, test.id); }))
+      catalogue.unmatched.push_back(
+          fmt::format("--require {} matches only excluded cases", shell_quote(glob)));
+  }
+}
+
+bool judges_the_run(const Case& test) {
+  const Subject subject = subject_of(test);
+  return subject == Subject::record || subject == Subject::inventory;
+}
+
+// Dealt out in the order of their ids, so that shards are even, and the order of paths does not matter. What
+// judges a whole run goes with every shard, since each is a run of its own.
+std::set<std::string> ids_in(Shard shard, const std::vector<Case>& cases) {
+  std::set<std::string> dealt;
+  std::set<std::string> common;
+  for (const Case& test : cases) (judges_the_run(test) ? common : dealt).insert(test.id);
+  if (dealt.empty()) dealt.swap(common);
+  std::set<std::string> own;
+  std::uint64_t place = 0;
+  for (const std::string& id : dealt) {
+    if (place++ % shard.count == shard.number - 1) own.insert(id);
+  }
+  if (!own.empty()) own.merge(common);
+  return own;
+}
+
+// On the command line, and not taken over from the earlier run.
+bool is_asked_now(const Options& options, std::initializer_list<std::string> names) {
+  return std::ranges::any_of(names, [&](std::string name) {
+    const bool given = options.given.contains("--" + name);
+    std::ranges::replace(name, '-', '_');
+    return given && std::ranges::count(options.in_force, name, &SettingInForce::name) == 0;
+  });
+}
+
+void keep_what_is_left(Catalogue& catalogue, const Options& options, const std::string& path,
+                       const std::function<bool(const Case&)>& in_shard) {
+  const EarlierRun earlier(path);
+  catalogue.files.push_back(path);
+  std::set<std::string> missing = earlier.troubled();
+  bool everything = false;  // the record of a run can only be had again from the whole run
+  for (const Case& test : catalogue.cases) {
+    if (missing.erase(test.id) != 0 && subject_of(test) == Subject::record) everything = true;
+  }
+  // A case that has been added since moves others to another shard.
+  const bool new_shard = is_asked_now(options, {"shard"});
+  std::erase_if(catalogue.cases, [&](const Case& test) {
+    if (earlier.troubled().contains(test.id)) return new_shard && !in_shard(test);
+    return !in_shard(test) || !(everything || earlier.never_finished(test.id));
+  });
+  if (!missing.empty() && !is_asked_now(options, {"filter", "tag", "exclude", "exclude-tag"})) {
+    catalogue.unmatched.push_back(fmt::format(
+        "{} that did not pass in {} cannot be found, such as {}; --filter chooses among the others",
+        counted(missing.size(), "case"), path, *missing.begin()));
+  } else if (catalogue.cases.empty()) {
+    catalogue.unmatched.push_back(path + " leaves none of these cases to run again");
+  }
+  if (is_asked_now(options, {"device", "target"})) return;
+  for (const std::string& label : earlier.troubled_devices()) {
+    if (!is_asked_now(options, {"backend"}) ||
+        std::ranges::count(options.backends, label.substr(0, label.find(':'))) != 0)
+      catalogue.needed_devices.push_back(label);
+  }
+}
+
+}  // namespace
+
+Catalogue narrowed(Catalogue catalogue, const Options& options) {
+  if (options.default_timeout) give_default_timeout(catalogue.cases, *options.default_timeout);
+  if (catalogue.unmatched.empty()) exclude(catalogue, options);
+  if (!catalogue.unmatched.empty()) return catalogue;
+  const Shard shard = options.shard;
+  const std::set<std::string> own =
+      shard.count > 1 ? ids_in(shard, catalogue.cases) : std::set<std::string>();
+  const auto in_shard = [&](const Case& test) { return shard.count == 1 || own.contains(test.id); };
+  if (options.rerun) {
+    keep_what_is_left(catalogue, options, *options.rerun, in_shard);
+    return catalogue;
+  }
+  std::erase_if(catalogue.cases, std::not_fn(in_shard));
+  if (catalogue.cases.empty()) {
+    catalogue.unmatched.push_back(fmt::format("shard {}/{} is empty, since there are more shards than cases",
+                                              shard.number, shard.count));
+  }
+  return catalogue;
+}
+
+bool is_narrowed(const Options& options) {
+  return !options.filters.empty() || !options.tags.empty() || !options.exclusions.empty() ||
+         !options.excluded_tags.empty() || options.shard.count > 1 || options.rerun;
+}
+
+}  // namespace gpuvet

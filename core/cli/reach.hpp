@@ -1,0 +1,19 @@
+// The files that suites may read, found from their text alone, so that it also works for a suite with
+// mistakes. The answer can hold too many files.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+namespace gpuvet {
+
+struct SuiteReach {
+  std::set<std::string> files;    // the suites themselves, what they name, and the headers of that
+  std::set<std::string> folders;  // where a new file could join them
+};
+
+// `paths` are as on the command line. One that does not exist yet is no mistake.
+SuiteReach reach_of(const std::vector<std::string>& paths);
+
+}  // namespace gpuvet

@@ -1,0 +1,231 @@
+// Also gpuvet settings.
+#include "core/cli/settings.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <boost/algorithm/string/case_conv.hpp>
+#include <sstream>
+
+#include "core/base/files.hpp"
+#include "core/base/text.hpp"
+#include "core/cli/choice.hpp"
+#include "core/cli/commands.hpp"
+#include "core/device/trust.hpp"
+#include "core/suite/document.hpp"
+#include "core/suite/reader.hpp"
+#include "core/suite/selection.hpp"
+
+namespace gpuvet {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uint64_t format_version = 1;
+
+std::string variable(const std::string& name) {
+  const char* value = std::getenv(name.c_str());
+  return value ? value : "";
+}
+
+fs::path defaults_file() { return installation_root() / "share/gpuvet/config/settings.toml"; }
+
+struct Layer {
+  const char* role;
+  std::string file;     // empty for none
+  bool needed = false;  // it was named, so its absence is a slip
+};
+
+std::vector<Layer> layers(const Options& options) {
+  std::vector<Layer> found = {{"defaults", defaults_file()}};
+  if (options.no_settings) return found;
+  const auto add = [&](const char* role, const char* override, const std::string& usual) {
+    const char* named = std::getenv(override);
+    found.push_back({role, named ? named : usual, named != nullptr});
+  };
+  add("site", "GPUVET_SITE_SETTINGS", "/etc/gpuvet/settings.toml");
+  std::string folder = variable("XDG_CONFIG_HOME");
+  if (!folder.starts_with('/'))
+    folder = variable("HOME").starts_with('/') ? variable("HOME") + "/.config" : "";
+  add("user", "GPUVET_USER_SETTINGS", folder.empty() ? "" : folder + "/gpuvet/settings.toml");
+  return found;
+}
+
+// One that is there but cannot be looked at is not passed over: reading it will say why.
+bool is_to_be_read(const Layer& layer) {
+  std::error_code error;
+  return !layer.file.empty() &&
+         (layer.needed || fs::symlink_status(layer.file, error).type() != fs::file_type::not_found);
+}
+
+bool is_path(const Option& option, const std::string& value) {
+  if (option.type == "LEVEL" || option.type == "PROFILE")
+    return value.find_first_of("/.") != std::string::npos;
+  return option.type == "DIR" || (option.type == "PATH" && shipped_suites(value).empty());
+}
+
+// Throws UsageError for a name that means nothing here.
+void check_named(const Option& option, const std::string& value) {
+  if (option.long_name() == "--backend") check_backend_name(value, backend_names());
+  if (option.type == "LEVEL") find_config("levels", "level", value);
+  if (option.type == "PROFILE") find_config("profiles", "profile", value);
+  if (option.type == "DIR" || !is_path(option, value)) return;
+  if (std::error_code absent; !fs::exists(value, absent))
+    throw UsageError("there is no file or folder " + value);
+  insist_on_trust(value);
+}
+
+// The values of all layers, the later over the earlier.
+class Stack {
+ public:
+  // Only what the `used` options name has to exist, so that a missing profile does not stop `gpuvet run`.
+  Stack(const Options& options, const OptionList& used) : known_(all_settings(all_commands(scratch_))) {
+    for (const Option& option : used) {
+      if (option.is_setting && !options.given.contains(option.long_name()))
+        used_.push_back(option.long_name());
+    }
+    for (const Layer& layer : layers(options)) {
+      if (is_to_be_read(layer)) read_file_layer(layer.file);
+    }
+    for (const Option& option : known_) {
+      if (!options.no_settings) read_variable(option);
+    }
+  }
+
+  const SettingInForce* find(const Option& option) const {
+    const auto found = values_.find(option.long_name());
+    return found == values_.end() ? nullptr : &found->second;
+  }
+
+ private:
+  // Returns it with any path made absolute. Throws UsageError.
+  std::string accept(const Option& option, std::string value, const fs::path& folder) const {
+    if (value.empty()) throw UsageError("the value is empty");
+    if (is_path(option, value))
+      value = fs::absolute(value.starts_with("~/") ? fs::path(variable("HOME") + value.substr(1))
+                                                   : folder / value);
+    option.take(value);
+    if (std::ranges::count(used_, option.long_name()) != 0) check_named(option, value);
+    return value;
+  }
+
+  void read_entry(const Reader& reader, const Option& option, const Entry& entry) {
+    SettingInForce setting{
+        entry.key,
+        {},
+        reader.file() == defaults_file() ? "" : fmt::format("{}:{}", reader.file(), entry.place.line)};
+    const Node* value = entry.value.get();
+    for (const Node* node : option.repeats ? reader.one_or_more(value) : std::vector{value}) {
+      const auto* number = node->as<std::int64_t>();
+      if (option.type == "N" && !number && !node->as<Text>()) {
+        reader.mistake(node->place, fmt::format("expected a whole number, not {}", kind_of(*node)));
+        continue;
+      }
+      const std::optional<std::string> text = number ? std::to_string(*number) : reader.text(node);
+      try {
+        if (text) setting.values.push_back(accept(option, *text, fs::path(reader.file()).parent_path()));
+      } catch (const UsageError& error) {
+        reader.mistake(node->place, error.what());
+      }
+    }
+    values_[option.long_name()] = std::move(setting);
+  }
+
+  void read_file_layer(const std::string& path) {
+    insist_on_trust(path);
+    Mistakes mistakes;
+    if (const NodePtr document = read_document(path, format_version, mistakes)) {
+      const Reader reader({}, path, mistakes);
+      std::vector<std::string> keys = {"format"};
+      for (const Option& option : known_) {
+        keys.push_back(setting_name(option));
+        if (const Entry* entry = document->entry(keys.back())) read_entry(reader, option, *entry);
+      }
+      reader.table(document.get(), Names(keys.begin(), keys.end()));
+    }
+    if (const size_t count = print_mistakes(mistakes, path); count != 0)
+      throw UsageError(counted(count, "mistake") + " in the settings; nothing ran");
+  }
+
+  void read_variable(const Option& option) {
+    SettingInForce setting{setting_name(option), {}, variable_name(option)};
+    std::istringstream text(variable(setting.origin));
+    try {
+      for (std::string value; std::getline(text, value, option.repeats ? ':' : '\0');)
+        setting.values.push_back(accept(option, value, {}));
+    } catch (const UsageError& error) {
+      throw UsageError(fmt::format("{}: {}", setting.origin, error.what()));
+    }
+    if (!setting.values.empty()) values_[option.long_name()] = std::move(setting);
+  }
+
+  Options scratch_;  // takes each value as it is read, to see whether it is a good one
+  OptionList known_;
+  std::vector<std::string> used_;
+  std::map<std::string, SettingInForce> values_;  // by option; a default has no origin
+};
+
+}  // namespace
+
+std::string setting_name(const Option& option) {
+  std::string name = option.long_name().substr(option.is_argument() ? 0 : 2);
+  std::ranges::replace(name, '-', '_');
+  return name;
+}
+
+std::string variable_name(const Option& option) {
+  return "GPUVET_" + boost::to_upper_copy(setting_name(option), std::locale::classic());
+}
+
+OptionList all_settings(const std::vector<Command>& commands) {
+  OptionList settings;
+  for (const Command& command : commands) {
+    for (const Option& option : command.options) {
+      if (option.is_setting && std::ranges::count(settings, option.names, &Option::names) == 0)
+        settings.push_back(option);
+    }
+  }
+  return settings;
+}
+
+void insist_on_trust(const std::string& path) {
+  if (const auto reason = distrust(path)) throw UsageError(fmt::format("cannot use {}: {}", path, *reason));
+}
+
+void apply_settings(const Command& command, Options& options) {
+  // A fleet run that is resumed keeps what it began with.
+  if (std::ranges::none_of(command.options, &Option::is_setting) || options.fleet.resume) return;
+  const Stack stack(options, command.options);
+  for (const Option& option : command.options) {
+    const SettingInForce* setting = option.is_setting ? stack.find(option) : nullptr;
+    if (setting == nullptr || options.given.contains(option.long_name())) continue;
+    for (const std::string& value : setting->values) option.take(value);
+    if (!setting->origin.empty()) options.in_force.push_back(*setting);
+  }
+}
+
+int settings_command(const Options& options) {
+  Options unused;
+  const OptionList settings = all_settings(all_commands(unused));
+  const Stack stack(options, settings);
+  std::string text;
+  for (const Option& option : settings) {
+    const SettingInForce* setting = stack.find(option);
+    const bool is_set = setting != nullptr && !setting->values.empty();
+    text += fmt::format("{:<16} {:<24} {}\n", setting_name(option),
+                        is_set ? fmt::format("{}", fmt::join(setting->values, ", ")) : "(not set)",
+                        setting == nullptr || setting->origin.empty() ? "default" : setting->origin);
+    text += fmt::format("    {}\n", option.help);
+  }
+  text += '\n';
+  for (const Layer& layer : layers(options)) {
+    text += fmt::format("{:<9}{}{}\n", layer.role, layer.file,
+                        layer.file.empty()     ? "none"
+                        : is_to_be_read(layer) ? ""
+                                               : " (absent)");
+  }
+  write_all(STDOUT_FILENO, printable(text), "the settings");
+  return exit_pass;
+}
+
+}  // namespace gpuvet

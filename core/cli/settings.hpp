@@ -1,0 +1,22 @@
+// Settings: the options that files and the environment can give, where the command line does not.
+#pragma once
+
+#include "core/cli/grammar.hpp"
+
+namespace gpuvet {
+
+// "--expect-gpus" is the setting expect_gpus, and the variable GPUVET_EXPECT_GPUS.
+std::string setting_name(const Option& option);
+std::string variable_name(const Option& option);
+
+// Each once, as the first command that has it describes it.
+OptionList all_settings(const std::vector<Command>& commands);
+
+// Gives the options of `command` their settings, and notes them in Options::in_force. Prints the mistakes of
+// a settings file. Throws UsageError.
+void apply_settings(const Command& command, Options& options);
+
+// Throws UsageError if this is root, and another user could have written the file.
+void insist_on_trust(const std::string& path);
+
+}  // namespace gpuvet
