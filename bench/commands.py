@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures gpuvet's runs as whole processes, beside CuPy and pytest on the same work. Prints a Markdown table."""
+"""Measures whole runs of gpuvet, beside CuPy and pytest on the same work. Prints a Markdown table."""
 
 import argparse
 import os
