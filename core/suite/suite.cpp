@@ -90,13 +90,27 @@ std::string id_suffix(const Node* values) {
   return printable(suffix + ']');
 }
 
+// Every case takes its check's tree to a worker, so lists as long as the matrix would make a run quadratic.
+NodePtr with_empty_matrices(const NodePtr& check) {
+  if (!check || (!check->find("matrix") && !check->find("on"))) return check;
+  Table keys = check->entries();
+  for (Entry& key : keys) {
+    if ((key.key != "matrix" && key.key != "on") || !key.value->as<Table>()) continue;
+    Table backends = key.key == "on" ? key.value->entries() : Table();
+    for (Entry& backend : backends) backend.value = with_empty_matrices(backend.value);
+    key.value = std::make_shared<const Node>(Node{key.value->place, std::move(backends)});
+  }
+  return std::make_shared<const Node>(Node{check->place, std::move(keys)});
+}
+
 class Expander {
  public:
   Expander(std::shared_ptr<const Suite> suite, Mistakes& mistakes)
       : suite_(std::move(suite)), mistakes_(mistakes) {}
 
-  void add_check(const NodePtr& check) {
-    const NodePtr merged = overlay(suite_->defaults, check);
+  void add_check(const NodePtr& written) {
+    const NodePtr merged = overlay(suite_->defaults, written);
+    const NodePtr check = with_empty_matrices(written);
     std::vector<std::string> matrices;
     if (const Node* on = merged->find("on")) {
       for (const Entry& backend : on->entries()) {
@@ -187,6 +201,8 @@ SuiteFile load_suite(const std::string& path, Mistakes& mistakes) {
     reader.entries(check.get());
     if (check->as<Table>()) expander.add_check(check);
   }
+  suite->defaults = with_empty_matrices(suite->defaults);
+  for (NodePtr& layer : suite->layers) layer = with_empty_matrices(layer);
   return {expander.take(), suite->files};
 }
 
