@@ -26,6 +26,10 @@ constexpr std::pair<const char*, std::string_view> parts[] = {
 #include "checks/portable/groups.h.inc"
     }, {"gpuvet/reduce.h",
 #include "checks/portable/reduce.h.inc"
+    }, {"gpuvet/complex.h",
+#include "checks/portable/complex.h.inc"
+    }, {"gpuvet/constants.h",
+#include "checks/portable/constants.h.inc"
     }, {"gpuvet/c_library.h",
 #include "checks/portable/c_library.h.inc"
     }, {"gpuvet/cpp_library.h",
@@ -53,6 +57,10 @@ const std::vector<Family>& families() {
       {"groups", "cuda", {"cooperative_groups.h"}},
       {"groups", "", {"hip/hip_cooperative_groups.h"}},
       {"reduce", "cuda", {"cooperative_groups/reduce.h"}},
+      {"complex", "cuda", {"cuComplex.h"}},
+      {"complex", "", {"hip/hip_complex.h"}},
+      {"constants", "cuda", {"math_constants.h"}},
+      {"constants", "", {"hip/hip_math_constants.h"}},
       {"c_library",
        "host",
        {"assert.h", "float.h", "limits.h", "math.h", "stddef.h", "stdint.h", "stdio.h", "stdlib.h",

@@ -1,10 +1,12 @@
 // CUDA's spellings, for every backend.
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
+#include <cuComplex.h>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #include <cuda_runtime.h>
 #include <float.h>
+#include <math_constants.h>
 #include <stdio.h>
 
 #include <algorithm>
@@ -33,4 +35,7 @@ __global__ void spell(const float* in, double* out) {
   out[3] = __bfloat162float(coarse);
   out[4] = std::uint8_t(value * 10) + std::max(std::sqrt(value + 6), 1.0f);
   out[5] = std::numeric_limits<std::int32_t>::max() == INT_MAX && value * FLT_EPSILON > 0 ? M_PI : 0;
+  const cuComplex z = make_cuComplex(value, 1);
+  out[6] = cuCabsf(cuCdivf(cuCmulf(z, cuConjf(z)), make_cuComplex(0, 2)));
+  out[7] = CUDART_PIO4_F < CUDART_INF_F ? CUDART_SQRT_TWO : 0;
 }

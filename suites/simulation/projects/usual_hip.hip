@@ -1,7 +1,9 @@
 // HIP's spellings, for every backend.
 #include <hip/hip_bf16.h>
+#include <hip/hip_complex.h>
 #include <hip/hip_cooperative_groups.h>
 #include <hip/hip_fp16.h>
+#include <hip/hip_math_constants.h>
 #include <hip/hip_runtime.h>
 #include <stdint.h>
 
@@ -29,4 +31,7 @@ __global__ void spell(const float* in, double* out) {
   out[3] = __bfloat162float(coarse);
   out[4] = vector.x * vector.y * vector.z * vector.w;
   out[5] = std::is_same<decltype(vector.x), float>::value ? 4 * atan(1.0) : 0;
+  const hipDoubleComplex z = hipComplexFloatToDouble(make_hipFloatComplex(value, 1));
+  out[6] = hipCimag(hipCdiv(hipCfma(z, z, make_hipDoubleComplex(2, 0)), make_hipDoubleComplex(0, -2)));
+  out[7] = HIP_PIO4_F < HIP_INF_F ? HIP_SQRT_TWO : 0;
 }

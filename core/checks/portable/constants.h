@@ -1,0 +1,64 @@
+// The common constants of math_constants.h and hip/hip_math_constants.h.
+#ifndef GPUVET_CONSTANTS_H
+#define GPUVET_CONSTANTS_H
+
+#ifdef __CUDA_ARCH__
+#include <math_constants.h>
+#else
+#define CUDART_INF_F __int_as_float(0x7f800000)
+#define CUDART_NAN_F __int_as_float(0x7fffffff)
+#define CUDART_INF double(CUDART_INF_F)
+#define CUDART_NAN double(CUDART_NAN_F)
+#define CUDART_PI 3.141592653589793
+#define CUDART_PI_F float(CUDART_PI)
+#define CUDART_PIO2 1.5707963267948966
+#define CUDART_PIO2_F float(CUDART_PIO2)
+#define CUDART_PIO4 0.7853981633974483
+#define CUDART_PIO4_F float(CUDART_PIO4)
+#define CUDART_2_OVER_PI 0.6366197723675814
+#define CUDART_2_OVER_PI_F float(CUDART_2_OVER_PI)
+#define CUDART_SQRT_TWO 1.4142135623730951
+#define CUDART_SQRT_TWO_F float(CUDART_SQRT_TWO)
+#define CUDART_SQRT_HALF 0.7071067811865476
+#define CUDART_SQRT_HALF_F float(CUDART_SQRT_HALF)
+#define CUDART_L2E 1.4426950408889634
+#define CUDART_L2E_F float(CUDART_L2E)
+#define CUDART_L2T 3.321928094887362
+#define CUDART_L2T_F float(CUDART_L2T)
+#define CUDART_LN2 0.6931471805599453
+#define CUDART_LN2_F float(CUDART_LN2)
+#define CUDART_LNT 2.302585092994046
+#define CUDART_LNT_F float(CUDART_LNT)
+#endif
+
+// A newer hipRTC has those of floats built in, or all of them.
+#ifndef HIP_PI_F
+#define HIP_INF_F CUDART_INF_F
+#define HIP_NAN_F CUDART_NAN_F
+#define HIP_PI_F CUDART_PI_F
+#define HIP_PIO2_F CUDART_PIO2_F
+#define HIP_PIO4_F CUDART_PIO4_F
+#define HIP_2_OVER_PI_F CUDART_2_OVER_PI_F
+#define HIP_SQRT_TWO_F CUDART_SQRT_TWO_F
+#define HIP_SQRT_HALF_F CUDART_SQRT_HALF_F
+#define HIP_L2E_F CUDART_L2E_F
+#define HIP_L2T_F CUDART_L2T_F
+#define HIP_LN2_F CUDART_LN2_F
+#define HIP_LNT_F CUDART_LNT_F
+#endif
+#ifndef HIP_PI
+#define HIP_INF CUDART_INF
+#define HIP_NAN CUDART_NAN
+#define HIP_PI CUDART_PI
+#define HIP_PIO2 CUDART_PIO2
+#define HIP_PIO4 CUDART_PIO4
+#define HIP_2_OVER_PI CUDART_2_OVER_PI
+#define HIP_SQRT_TWO CUDART_SQRT_TWO
+#define HIP_SQRT_HALF CUDART_SQRT_HALF
+#define HIP_L2E CUDART_L2E
+#define HIP_L2T CUDART_L2T
+#define HIP_LN2 CUDART_LN2
+#define HIP_LNT CUDART_LNT
+#endif
+
+#endif
