@@ -102,6 +102,10 @@ BOOST_AUTO_TEST_CASE(leaks) {
             "left 100 more descriptors open");
   plant("release_import:drop;describe_device:fact=integrated=1");
   expect("vulkan/memory-cycles", "fail:expectation", "left \\d+ more mappings");
+  plant("describe_device:fact=integrated=1");
+  expect("vulkan/memory-cycles", "pass", "by descriptors and mappings alone");
+  plant("");
+  expect("vulkan/memory-cycles", "pass", "^(?!.*alone)");
 }
 
 BOOST_AUTO_TEST_CASE(processes) {
@@ -151,6 +155,20 @@ BOOST_AUTO_TEST_CASE(what_is_absent_is_a_skip) {
   write("libvulkan.so.1", "");
   environment["LD_LIBRARY_PATH"] = path("");
   expect("vulkan/buffers", "skip", "cannot load libvulkan.so.1");
+}
+
+BOOST_AUTO_TEST_CASE(a_witness_needs_no_vulkan) {
+  use_vulkan_driver(path("libvulkan_lvp.so"));
+  plant("");
+  write("s.toml", R"toml(name = "interop-own"
+[[check]]
+name = "it"
+source = '__global__ void fill(int* v) { *v = 1; }'
+buffers.v = { count = 1, memory = "vulkan" }
+launch = { kernel = "fill", threads = 1, args = ["v"] }
+expect.v.agrees_with = "host"
+)toml");
+  expect("own/it", "skip", "^Vulkan's loader finds no driver", "s.toml");
 }
 
 BOOST_AUTO_TEST_CASE(what_is_there_and_fails_is_no_skip) {

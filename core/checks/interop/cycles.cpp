@@ -89,6 +89,14 @@ std::int64_t median_loss(Lab& lab, Cycler& cycler) {
   return std::max<std::int64_t>(losses[batches / 2], 0);
 }
 
+// A runtime need not count memory that Vulkan allocated, and then a leak would not show in what is free.
+bool counts_imports(Lab& lab) {
+  constexpr size_t probe_bytes = 8 * buffer_bytes;
+  const size_t before = lab.lane.device.free_memory();
+  const SharedBuffer held(lab.lane, lab.vulkan(), probe_bytes);
+  return lab.lane.device.free_memory() + probe_bytes / 2 <= before;
+}
+
 }  // namespace
 
 void check_cycles(Lab& lab) {
@@ -108,14 +116,20 @@ void check_cycles(Lab& lab) {
   const std::int64_t mappings = count_mappings() - mappings_before;
   // The free memory of an integrated GPU is the machine's. Elsewhere a leak recurs, and a neighbour seldom
   // does.
-  if (whole_fact(spec.facts, "integrated") != 0) lost = 0;
+  const bool integrated = whole_fact(spec.facts, "integrated") != 0;
+  if (integrated) lost = 0;
   if (lost != 0) lost = std::min(lost, median_loss(lab, cycler));
 
-  lab.outcome.metrics = {{"lost", static_cast<double>(lost * batches), "B"},
-                         {"descriptors", static_cast<double>(descriptors), ""},
+  lab.outcome.metrics = {{"descriptors", static_cast<double>(descriptors), ""},
                          {"mappings", static_cast<double>(mappings), ""},
                          {"heap_growth", static_cast<double>(heap), "B"},
                          {"cycle_time", elapsed.count() / spec.cycles, "s"}};
+  if (lost != 0 || (!integrated && counts_imports(lab))) {
+    lab.outcome.metrics.push_back({"lost", static_cast<double>(lost * batches), "B"});
+  } else {
+    lab.outcome.message +=
+        ", by descriptors and mappings alone: the device's free memory does not show imports";
+  }
   require(lost == 0, "{} cycles of import and release lost about {:.1f} MiB of the device's memory",
           spec.cycles, static_cast<double>(lost * batches) / (1 << 20));
   require(descriptors <= spare_descriptors, "{} cycles of import and release left {} more descriptors open",

@@ -97,7 +97,10 @@ Answer initial_elements(const BoundBuffer& buffer) {
 
 Answers run_as_witness(const Spec& spec, const RunContext& context, std::span<const std::string> buffers) {
   const Compiled& build = *context.builds.front();
-  std::vector<Answer> taken = take_answers(spec, bind(spec, build, context.seed), build, context, buffers, 0);
+  Binding binding = bind(spec, build, context.seed);
+  // Only its answer is wanted, and its device may have no Vulkan driver.
+  for (BoundBuffer& buffer : binding.buffers) buffer.in_vulkan.reset();
+  std::vector<Answer> taken = take_answers(spec, binding, build, context, buffers, 0);
   Answers answers;
   for (size_t at = 0; at < buffers.size(); ++at) {
     taken[at].unwritten.clear();  // the check's own run finds a kernel that leaves elements out
