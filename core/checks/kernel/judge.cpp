@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "core/checks/kernel/evidence.hpp"
 #include "core/checks/kernel/picture.hpp"
 #include "core/checks/kernel/verify.hpp"
 
@@ -45,6 +46,7 @@ void Judge::look(const Finals& finals, std::optional<double> seconds) {
     if (findings_[index].miss.empty()) findings_[index].miss = miss_of(index, finals);
   }
   look_for_poison(finals);
+  if (round_ == 0 && !has_failed()) require_change(spec_, finals);
   // The pictures are of the first round that failed, or else of the first.
   if (draws_ && (round_ == 0 || (has_failed() && !had_failed))) {
     pictures_.clear();
@@ -58,8 +60,9 @@ void Judge::look(const Finals& finals, std::optional<double> seconds) {
 
 std::string Judge::miss_of(size_t index, const Finals& finals) {
   const Expectation& expectation = spec_.expectations[index];
-  const std::string miss = verify(expectation, finals, metrics_);
-  if (!std::holds_alternative<Repeatable>(expectation.form))
+  std::string miss = verify(expectation, finals, metrics_);
+  if (miss.empty()) miss = hidden_non_numbers(expectation, finals);
+  if (!miss.empty() || !std::holds_alternative<Repeatable>(expectation.form))
     return miss.empty() || round_ == 0 || spec_.runs == 1 ? miss
                                                           : fmt::format("in run {}, {}", round_ + 1, miss);
   std::optional<Fingerprint>& first = findings_[index].first_run;

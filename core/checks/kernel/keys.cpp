@@ -172,6 +172,9 @@ constexpr Key of_expect[] = {
     {"outliers", number,
      "This many elements may miss. One that was never written, or whose error is not finite, never may. "
      "Gives the metric `NAME.outliers`"},
+    {"allow_nan", boolean,
+     "`true`: `agrees_with`, `repeatable`, `same_as` or `of` may hold though the buffers "
+     "[have NaNs](judging.md#agreement-that-shows-nothing)"},
     {"norm", choice(norms), "Holds the [error as a whole](judging.md#norms) to `abs` or `rel`"},
     {"order", either<number, range>,
      "Beside a `norm`: the least [order of convergence](judging.md#order-of-convergence), or its range"}};

@@ -4,6 +4,7 @@
 #include "core/base/text.hpp"
 #include "core/checks/kernel/agreement.hpp"
 #include "core/checks/kernel/compare.hpp"
+#include "core/checks/kernel/evidence.hpp"
 #include "core/checks/kernel/keys.hpp"
 #include "core/checks/kernel/read.hpp"
 
@@ -99,6 +100,8 @@ void check_combination(const Reader& reader, const Node& table, const Expectatio
          "has no effect on a statistic");
   refuse(std::holds_alternative<Range>(expectation.form), {"norm"},
          "needs a value for each element, not a range");
+  refuse(!can_hide_nan(expectation), {"allow_nan"},
+         "has no effect: only agrees_with, repeatable, same_as and of refuse NaNs");
   refuse(has_norm, {"ulp", "outliers"}, "is about single elements, and has no effect on a norm");
   refuse(!has_norm, {"order"}, R"(needs the "norm" of the error that converges)");
   refuse(!refined, {"order"}, "needs resolutions, such as refine.n = [16, 32, 64] in the check");
@@ -142,6 +145,7 @@ Expectation read_expectation(const Reader& reader, const Node& table, Expectatio
   expectation.tolerance = {read_margin(reader, table.find("ulp")), read_margin(reader, table.find("abs")),
                            read_margin(reader, table.find("rel"))};
   expectation.outliers = reader.whole_number(table.find("outliers"), 0, max_elements).value_or(0);
+  expectation.allow_nan = reader.boolean(table.find("allow_nan")).value_or(false);
   if (const auto norm = reader.choice(table.find("norm"), expect_keys.choices("norm"), "norm"))
     expectation.norm = static_cast<Norm>(*norm);
   if (const Node* order = table.find("order")) expectation.order = read_order(reader, *order);
@@ -165,6 +169,21 @@ void check_reach(const Reader& reader, const Entry& entry, const Expectation& ex
   const std::vector<BufferIndex> read = looked_at(expectation);
   if (std::ranges::any_of(read, [&](BufferIndex index) { return spec.buffers[index].scratch; }))
     reader.mistake(entry.place, "a scratch buffer is never read back, so nothing can be expected of it");
+  for (const BufferIndex index : read) {
+    const Buffer& buffer = spec.buffers[index];
+    const auto takes_it = [&](const Launch& launch) {
+      return std::ranges::any_of(launch.arguments, [&](const Argument& argument) {
+        return std::ranges::count(buffers_in(argument), index) != 0;
+      });
+    };
+    if (!buffer.symbol.empty() && std::ranges::any_of(spec.launches, takes_it)) {
+      reader.mistake(
+          entry.place,
+          fmt::format(
+              "{} is read back from its symbol, so what a kernel writes to it as an argument would go unseen",
+              buffer.name));
+    }
+  }
   // After another mistake, such as a misspelt argument, this one would only be noise.
   if (reader.mistakes().empty() &&
       std::ranges::none_of(read, [&](BufferIndex index) { return is_reached(spec, index); })) {

@@ -124,6 +124,13 @@ Reader reader_with(const Reader& reader, const Node& params) {
   return reader.with(scope);
 }
 
+// NaN while a count is unknown.
+double elements_in(const Spec& spec) {
+  double total = 0;
+  for (const Buffer& buffer : spec.buffers) total += buffer.count ? static_cast<double>(*buffer.count) : NAN;
+  return total;
+}
+
 }  // namespace
 
 std::unique_ptr<Check> read_refined(Keys setup, Keys stated, ReadSpec read, const MakeCheck& make) {
@@ -135,15 +142,21 @@ std::unique_ptr<Check> read_refined(Keys setup, Keys stated, ReadSpec read, cons
   const std::vector<double> values = read_values(stated.reader, *axis->value);
   std::vector<Level> levels;
   std::vector<Expectation> ordered;
+  std::vector<double> sizes;
   for (const NodePtr& value : *axis->value->as<Array>()) {
     const Entry param{axis->key, axis->place, value};
     const NodePtr params[] = {params_with(setup.reader, param), params_with(stated.reader, param)};
     Spec spec = read({setup.table, reader_with(setup.reader, *params[0])},
                      {stated.table, reader_with(stated.reader, *params[1])});
     ordered = spec.expectations;
+    sizes.push_back(elements_in(spec));
     const double number = values[levels.size()];
     levels.push_back({fmt::format("{} = {:g}", axis->key, number), number, make(std::move(spec))});
   }
+  // Backwards, an error that grows would pass for one that falls.
+  if (sizes.back() < sizes.front() && stated.reader.mistakes().empty())
+    stated.reader.mistake(axis->value->place,
+                          "the values go from coarse to fine, and with these the buffers shrink");
   std::erase_if(ordered, [](const Expectation& expectation) { return !expectation.order; });
   if (ordered.empty() && stated.reader.mistakes().empty())
     stated.reader.mistake(table->place,

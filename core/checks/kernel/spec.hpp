@@ -122,6 +122,7 @@ struct Expectation {
   Form form;
   Tolerance tolerance;
   std::uint64_t outliers = 0;
+  bool allow_nan = false;
   std::optional<Norm> norm;
   std::optional<Range> order;        // of convergence, in that norm
   std::vector<std::string> metrics;  // the names under which the buffer's first elements are reported

@@ -157,6 +157,9 @@ std::string verify_statistic(const Statistic& statistic, const Expectation& expe
   if (!statistic.expected)
     record(metrics, {fmt::format("{}.{}_drift", expectation.name, name), error.absolute, ""});
 
+  if (!statistic.expected && std::isinf(expected))
+    return fmt::format("the {} of {} began as {}, so its change cannot be told", name, expectation.name,
+                       to_text(expected));
   if (!std::isnan(actual) && within(expectation.tolerance, error, static_cast<double>(expected))) return {};
   return fmt::format("the {} of {} is {}, {} {}; the error is {:g}{}", name, expectation.name,
                      to_text(actual), statistic.expected ? "expected" : "and began as", to_text(expected),
