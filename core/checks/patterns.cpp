@@ -27,6 +27,10 @@ std::vector<std::string> read_patterns(const Reader& reader, const Node* list) {
   for (const Node* item : reader.one_or_more(list)) {
     const std::optional<std::string> pattern = reader.text(item);
     if (!pattern) continue;
+    // Pasted from a page in place of a space, it would make a `not_` pattern hold for ever.
+    if (pattern->find("\u00a0") != std::string::npos)
+      reader.mistake(item->place,
+                     R"(the pattern has a no-break space; type a space, or \xc2\xa0 if it is meant)");
     try {
       if (search(*pattern, "") && search(*pattern, "\x01")) {
         reader.mistake(item->place, "this pattern matches any text, so it tests nothing");

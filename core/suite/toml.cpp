@@ -18,12 +18,14 @@ Place place_of(const toml::source_region& region, std::uint32_t file) {
   return {region.begin.line, region.begin.column, file};
 }
 
-// Why the bytes are not the UTF-8 text that TOML asks for, or nothing.
-std::string_view other_encoding(std::string_view text) {
+// How the file was saved, if that is why it is no TOML; or nothing.
+std::string_view saved_wrongly(std::string_view text) {
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
     return "the file is UTF-16, and TOML is UTF-8; save it as UTF-8";
   if (text.substr(0, 2).find('\0') != std::string_view::npos)
     return "the file starts with a zero byte; if it is UTF-16, save it as UTF-8";
+  if (text.starts_with("```"))
+    return "the file starts with a Markdown fence; keep only what is between the fences";
   if (text.find('\r') != std::string_view::npos && text.find('\n') == std::string_view::npos)
     return "the lines end in a carriage return alone; save the file with LF or CRLF";
   return {};
@@ -132,7 +134,7 @@ class Converter {
 }  // namespace
 
 NodePtr parse_toml(std::string_view text, Mistakes& mistakes, std::uint32_t file) {
-  if (const std::string_view reason = other_encoding(text); !reason.empty()) {
+  if (const std::string_view reason = saved_wrongly(text); !reason.empty()) {
     mistakes.add({1, 1, file}, std::string(reason));
     return nullptr;
   }
