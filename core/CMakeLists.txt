@@ -12,11 +12,12 @@ target_link_libraries(gpuvet_device PUBLIC fmt::fmt PRIVATE Boost::headers ${CMA
 target_compile_definitions(gpuvet_device PRIVATE BOOST_DLL_USE_STD_FS)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS base/*.cpp expression/*.cpp suite/*.cpp checks/*.cpp run/*.cpp report/*.cpp
-                                           graphics/*.cpp qualify/*.cpp selftest/*.cpp fleet/*.cpp bundle/*.cpp)
+                                           graphics/*.cpp qualify/*.cpp selftest/*.cpp fleet/*.cpp bundle/*.cpp
+                                           authoring/*.cpp)
 add_library(gpuvet_core STATIC ${sources})
 target_link_libraries(gpuvet_core PUBLIC gpuvet_device Boost::headers Threads::Threads
                       PRIVATE pugixml::pugixml tomlplusplus::tomlplusplus PkgConfig::xxhash)
-gpuvet_embed(gpuvet_core prelude/gpuvet.h)
+gpuvet_embed(gpuvet_core prelude/gpuvet.h authoring/starter.toml)
 target_link_libraries(gpuvet_core PRIVATE PkgConfig::mpfr PNG::PNG)
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" checks/*.cu checks/*.h)
 file(GLOB_RECURSE pages CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.css *.js)
@@ -34,3 +35,11 @@ file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(gpuvet ${sources})
 target_link_libraries(gpuvet PRIVATE gpuvet_core CLI11::CLI11)
 target_compile_definitions(gpuvet PRIVATE GPUVET_VERSION="${PROJECT_VERSION}")
+
+# The schemas that `gpuvet new` points editors at.
+set(schemas "${PROJECT_BINARY_DIR}/share/gpuvet/schema")
+file(MAKE_DIRECTORY "${schemas}")
+foreach(document suite level profile)
+  add_custom_command(TARGET gpuvet POST_BUILD COMMAND gpuvet schema ${document} > "${schemas}/${document}.json" VERBATIM)
+endforeach()
+install(DIRECTORY "${schemas}" DESTINATION share/gpuvet)

@@ -1,5 +1,6 @@
 // Every command, with its options and examples. A new one is a function here, an entry in all_commands, a
 // line in commands.hpp and a file of its own.
+#include "core/cli/authoring.hpp"
 #include "core/cli/commands.hpp"
 #include "core/cli/common_options.hpp"
 
@@ -217,6 +218,8 @@ std::vector<Command> all_commands(Options& options) {
   commands.push_back({.name = "fleet", .summary = "Qualify and rank the nodes of a cluster"});
   commands.push_back(fleet_run(options));
   commands.push_back(fleet_report(options));
+  commands.push_back(describe_new(options));
+  commands.push_back(describe_schema(options));
   commands.push_back(lint(options));
   commands.push_back(list(options));
   commands.push_back(devices(options));

@@ -190,8 +190,10 @@ std::optional<Expression> Reader::expression(const Node* node, const Names& vari
       throw ExpressionError(
           fmt::format("this device does not report {0}; put known({0}) && before it", unreported));
     } catch (const ExpressionError& error) {
-      ExpressionError whole(
-          fmt::format("in \"{}\": {}{}", clip(source, 60), error.what(), lookalike_in(source)));
+      std::string message =
+          fmt::format("in \"{}\": {}{}", clip(source, 60), error.what(), lookalike_in(source));
+      std::ranges::replace(message, '\n', ' ');
+      ExpressionError whole(message);
       if (error.offset) whole.offset = offset_as_written(written->value, source, *error.offset);
       throw ExpressionError(whole);
     }

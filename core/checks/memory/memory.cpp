@@ -13,7 +13,7 @@ constexpr Key described[] = {
     {"space", takes::choice("device shared registers"), "The memory to test. Default `device`"},
     {"pattern",
      takes::choice("own-address walking-bits moving-inversions random block-moves modulo-stride retention"),
-     "[The test](memory.md#patterns). For device memory only, as are the next three keys", "device"},
+     "[The test](memory.md#device-memory). For device memory only, as are the next three keys", "device"},
     {"share", takes::number,
      "The part of free memory to test, up to 0.999. Default 0.98. On an integrated GPU 0.125, and on the "
      "host backend that or 128 MiB, whichever is less",

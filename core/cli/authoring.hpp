@@ -1,0 +1,11 @@
+// The commands that help to write suites.
+#pragma once
+
+#include "core/cli/grammar.hpp"
+
+namespace gpuvet {
+
+Command describe_new(Options& options);
+Command describe_schema(Options& options);
+
+}  // namespace gpuvet
