@@ -18,7 +18,7 @@ constexpr std::string_view every_level = "all";
 std::string difference(const Reader& reader, const Fact& fact, const Node& wanted, const std::string* found) {
   if (fact.type == FactType::text) {
     const std::string glob = reader.text(&wanted).value_or("");
-    return found != nullptr && glob_matches(glob, *found) ? "" : glob;
+    return found != nullptr && glob_matches(glob, *found) ? "" : glob + lookalike_in(glob);
   }
   const bool range = wanted.as<Table>() != nullptr && reader.table(&wanted, fact_range_keys);
   if (range && wanted.entries().empty()) reader.mistake(wanted.place, R"(give "min", "max" or both)");
@@ -84,7 +84,8 @@ std::string unlisted(const NamedValues& facts, std::span<const Profile> profiles
   std::vector<std::string> models;
   models.reserve(profiles.size());
   for (const Profile& profile : profiles)
-    models.push_back(fmt::format("{} is for \"{}\"", profile.path, profile.model));
+    models.push_back(
+        fmt::format("{} is for \"{}\"{}", profile.path, profile.model, lookalike_in(profile.model)));
   const auto name = facts.find("device_name");
   return fmt::format("the model is \"{}\", and {}", name == facts.end() ? "" : name->second,
                      fmt::join(models, ", "));
