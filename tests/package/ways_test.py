@@ -44,6 +44,8 @@ class Way(unittest.TestCase):
         found = dict(re.findall(r"\t(\S+) => (.*) \(", run("ldd", root / "bin/gpuvet")))
         outside = [name for name, path in found.items() if not Path(path).is_relative_to(root)]
         self.assertEqual([name for name in outside if not SYSTEM.fullmatch(name)], [])
+        self.assertIn("bundle", (root / "share/man/man1/gpuvet.1").read_text())
+        self.assertIn("gpuvet", (root / "share/bash-completion/completions/gpuvet").read_text())
         licences = " ".join(path.name for path in (root / "share/doc/gpuvet/licences").rglob("*"))
         for library in (
             "zlib",
