@@ -1,6 +1,8 @@
 // The telemetry part, through NVML. docs/telemetry.md says where each value comes from.
 #include <algorithm>
 #include <bitset>
+#include <cstdlib>
+#include <fstream>
 #include <memory>
 
 #include "plugins/cuda/cuda.hpp"
@@ -63,6 +65,18 @@ Count critical_temperature(Questions& gpu) {
   nvml::Margin margin;
   if (!now || !slowdown || !gpu.ask("nvmlDeviceGetMarginTemperature", &margin)) return std::nullopt;
   return *now + margin.celsius - *slowdown;
+}
+
+// NVML can give the card's own width though its slot has fewer lanes. A port that claims fewer than are in
+// use is a virtual machine's invention.
+Count best_link_width(Questions& gpu, const std::string& address) {
+  const Count card = gpu.number("nvmlDeviceGetMaxPcieLinkWidth");
+  const std::uint64_t now = gpu.number("nvmlDeviceGetCurrPcieLinkWidth").value_or(0);
+  const char* sysfs = std::getenv("GPUVET_SYSFS");
+  std::uint64_t slot = 0;
+  std::ifstream(fmt::format("{}/bus/pci/devices/{}/../max_link_width", sysfs ? sysfs : "/sys", address)) >>
+      slot;
+  return card && now != 0 && slot >= now ? std::min(*card, slot) : card;
 }
 
 void read_throttles(Questions& gpu, Board& board, const GpuvetSink* readings) {
@@ -172,9 +186,10 @@ struct Gpu {
       put(facts, "uuid", uuid->starts_with("MIG-") ? "GPU-" + uuid->substr(4) : *uuid);
     }
     put_known(facts, "device_name", own.text("nvmlDeviceGetName"));
-    if (nvml::PciInfo pci{}; gpu.ask("nvmlDeviceGetPciInfo_v3", &pci)) {
-      put(facts, "pci_address", fmt::format("{:04x}:{:02x}:{:02x}.0", pci.domain, pci.bus, pci.device));
-    }
+    std::string address;
+    if (nvml::PciInfo pci{}; gpu.ask("nvmlDeviceGetPciInfo_v3", &pci))
+      address = fmt::format("{:04x}:{:02x}:{:02x}.0", pci.domain, pci.bus, pci.device);
+    put_known(facts, "pci_address", address);
     put_known(facts, "serial", gpu.text("nvmlDeviceGetSerial"));
     put_known(facts, "firmware", gpu.text("nvmlDeviceGetVbiosVersion"));
     if (char version[96] = ""; nvml::call("nvmlSystemGetDriverVersion", version, 95U) == nvml::success) {
@@ -183,7 +198,7 @@ struct Gpu {
     put_sensed(facts, "power_limit_watts", gpu.number("nvmlDeviceGetEnforcedPowerLimit"), 1000);
     put_sensed(facts, "critical_celsius", critical_temperature(gpu));
     put_sensed(facts, "max_link_generation", gpu.number("nvmlDeviceGetMaxPcieLinkGeneration"));
-    put_sensed(facts, "max_link_width", gpu.number("nvmlDeviceGetMaxPcieLinkWidth"));
+    put_sensed(facts, "max_link_width", best_link_width(gpu, address));
     put_known(facts, "partitioned", device != board->handle);
   }
 

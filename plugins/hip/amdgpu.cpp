@@ -188,7 +188,9 @@ void Amdgpu::identify(const GpuvetSink* facts) const {
   put_sensed(facts, "power_limit_watts", number(sensor(folder, "power1_cap")), 1e6);
   put_sensed(facts, "critical_celsius", number(die_sensor(folder) + "_crit"), 1e3);
   const fs::path edge = card_edge(folder);
-  const fs::path slot = edge.parent_path();
+  // A port that claims fewer lanes than are in use is a virtual machine's invention, and limits nothing.
+  const bool invented = width(edge.parent_path() / "max_link_width") < width(edge / "current_link_width");
+  const fs::path slot = invented ? edge : edge.parent_path();
   put_known(facts, "max_link_generation",
             lesser(generation(edge / "max_link_speed"), generation(slot / "max_link_speed")));
   put_known(facts, "max_link_width", lesser(width(edge / "max_link_width"), width(slot / "max_link_width")));

@@ -150,6 +150,11 @@ BOOST_AUTO_TEST_CASE(a_gpu_that_is_off_the_bus_is_no_device) {
   BOOST_CHECK_EXCEPTION(readings(started), plugin::Failure, is_lost);
 }
 
+BOOST_AUTO_TEST_CASE(an_invented_slot_lowers_no_limit) {
+  fill(slot, {{"max_link_speed", "2.5 GT/s PCIe\n"}, {"max_link_width", "1\n"}});
+  BOOST_TEST(has(facts(find()), "max_link_generation=5 max_link_width=16 "));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace gpuvet::plugin_tests

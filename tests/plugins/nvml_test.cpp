@@ -14,7 +14,7 @@ struct Managed : Tree {
 
   // Asks once in each state, and gives the last answer.
   std::string ask(uint32_t what, std::initializer_list<const char*> states) const {
-    return in_child({{"LD_LIBRARY_PATH", root}}, [&] {
+    return in_child({{"LD_LIBRARY_PATH", root}, {"GPUVET_SYSFS", root}}, [&] {
       const GpuvetTelemetry& telemetry = *load_plugin(built_plugin("cuda")).telemetry;
       std::string answer;
       for (const char* state : states) {
@@ -58,6 +58,16 @@ BOOST_AUTO_TEST_CASE(what_is_unsupported_is_absent_or_has_another_source) {
   BOOST_TEST(has(ask(facts, {"margin"}), "critical_celsius=87 "));
   BOOST_TEST(has(ask(sensors, {"old"}), "power_watts=99 "));
   BOOST_TEST(has(ask(counters, {"old"}), "processes=2 remap_pending=1 remapped_rows=7 "));
+}
+
+BOOST_AUTO_TEST_CASE(a_narrow_slot_is_the_best_link_unless_it_is_invented) {
+  std::filesystem::create_directories(root / "bus/pci/devices");
+  std::filesystem::create_symlink(write("port/gpu/vendor").parent_path(),
+                                  root / "bus/pci/devices/0001:ab:02.0");
+  for (const auto& [slot, best] : {std::pair{"8", "8 "}, {"16", "16 "}, {"32", "16 "}, {"1", "16 "}}) {
+    write("port/max_link_width", slot);
+    BOOST_TEST(has(ask(facts, {""}), std::string("max_link_width=") + best));
+  }
 }
 
 BOOST_AUTO_TEST_CASE(throttles_are_told_apart) {
