@@ -29,6 +29,10 @@ bool DeviceSlot::idle() const {
   return worker_->ended() || (worker_->usable() && worker_->backlog() == 0);
 }
 
+bool DeviceSlot::is_anothers_turn() const {
+  return !node_.claimants.empty() && node_.claimants.front() != this;
+}
+
 std::vector<const DeviceSlot*> DeviceSlot::peers() const {
   std::vector<const DeviceSlot*> found;
   std::ranges::copy_if(node_.slots, std::back_inserter(found), [&](const DeviceSlot* other) {
@@ -55,8 +59,8 @@ void DeviceSlot::halt(std::string reason) {
 }
 
 std::optional<std::string> DeviceSlot::advance(bool more_work) {
-  if (node_.claimant == this && (holds_node_ ? idle() : unusable_.has_value())) {
-    node_.claimant = nullptr;
+  if (holds_node_ ? idle() : unusable_.has_value()) {
+    std::erase(node_.claimants, this);
     holds_node_ = false;
   }
   if (unusable_ || (opening_ && !opening_->done())) return std::nullopt;
@@ -72,16 +76,16 @@ std::optional<std::string> DeviceSlot::advance(bool more_work) {
     if (worker_->idle_death()) problem = "between two checks, the device's worker " + *worker_->idle_death();
     worker_ = nullptr;
   }
-  const bool anothers_turn = node_.claimant != nullptr && node_.claimant != this;
-  if (!worker_ && more_work && !anothers_turn) open(crew_.hire(seat_.backend->file));
+  if (!worker_ && more_work && !is_anothers_turn()) open(crew_.hire(seat_.backend->file));
   return problem;
 }
 
 bool DeviceSlot::admits(Hold hold) {
+  if (holds_node_) return false;
+  if (hold != Hold::device && std::ranges::count(node_.claimants, this) == 0) node_.claimants.push_back(this);
+  if (is_anothers_turn()) return false;
   if (opening_ || !worker_ || !worker_->usable() || worker_->backlog() >= most_queued) return false;
-  if (holds_node_ || (node_.claimant != nullptr && node_.claimant != this)) return false;
   if (hold == Hold::device) return true;
-  node_.claimant = this;
   if (!std::ranges::all_of(node_.slots, &DeviceSlot::idle)) return false;
   if (hold == Hold::quiet_node) return true;
   // In its exclusive compute mode, a GPU lets in no second process.

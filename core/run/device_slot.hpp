@@ -15,8 +15,9 @@ class DeviceSlot;
 // What the slots of a run share.
 struct Neighbourhood {
   std::vector<const DeviceSlot*> slots;
-  const DeviceSlot* claimant =
-      nullptr;  // the one that holds the whole node, or waits for the others to drain
+  // Those that want the whole node. The first holds it, or waits for the others to drain. Until all have had
+  // it nobody else opens a device, which the next turn would only close again.
+  std::vector<const DeviceSlot*> claimants;
 };
 
 class DeviceSlot {
@@ -50,6 +51,7 @@ class DeviceSlot {
  private:
   void open(std::shared_ptr<Worker> worker);
   bool idle() const;
+  bool is_anothers_turn() const;
   std::vector<const DeviceSlot*> peers() const;
 
   Crew& crew_;

@@ -235,9 +235,17 @@ std::optional<Rates> measure_peer(Meter& meter, const std::string& label, std::u
 // Opening a peer takes longer than measuring it, and a pair is measured in both directions. So each pair
 // falls to one of its two devices, about evenly. A device that this leaves with none takes the first.
 std::vector<std::pair<std::string, std::uint32_t>> own_peers(const Meter& meter) {
-  std::vector<NamedValues> devices = list_devices(meter.context.bench.plugin());
-  const auto is_this = [&](NamedValues& device) { return device["uuid"] == meter.spec.facts.at("uuid"); };
-  const auto own = static_cast<std::uint32_t>(std::ranges::find_if(devices, is_this) - devices.begin());
+  const std::vector<NamedValues> devices = list_devices(meter.context.bench.plugin());
+  // Some of AMD's cards have no UUID, and partitions may share one.
+  const auto is_this = [&](std::uint32_t index) {
+    const auto agrees = [&](const char* fact) {
+      return !devices[index].contains(fact) || devices[index].at(fact) == meter.spec.facts.at(fact);
+    };
+    return agrees("uuid") && agrees("pci_address") &&
+           std::ranges::none_of(meter.context.peers, [&](const auto& peer) { return peer.second == index; });
+  };
+  std::uint32_t own = 0;
+  while (own < devices.size() && !is_this(own)) ++own;
   std::vector<std::pair<std::string, std::uint32_t>> peers;
   for (const auto& peer : meter.context.peers) {
     if ((own < peer.second) == ((own + peer.second) % 2 != 0)) peers.push_back(peer);
