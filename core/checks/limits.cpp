@@ -79,6 +79,18 @@ std::string lack(const LimitRule& rule, const std::vector<Metric>& metrics) {
                      rule.optional ? "" : suggestion(rule.metric, names));
 }
 
+// Why the rule's metric, though measured, escapes both it and the other `rules`; or nothing.
+std::string other_method(const LimitRule& rule, std::span<const LimitRule> rules,
+                         const std::vector<Metric>& metrics) {
+  const auto metric = std::ranges::find(metrics, rule.metric, &Metric::name);
+  if (metric == metrics.end() ||
+      std::ranges::any_of(rules, [&](const LimitRule& other) { return applies(other, *metric); }))
+    return {};
+  return fmt::format("{} is {}{}, and was not held to the limit for {} ({})", metric->name,
+                     quantity(metric->value, metric->unit),
+                     metric->method.empty() ? "" : " with " + metric->method, rule.method, rule.limit.source);
+}
+
 }  // namespace
 
 std::vector<LimitRule> read_limits(const Reader& reader, const Node* table) {
@@ -121,7 +133,11 @@ bool hold_to_limits(Outcome& outcome, std::span<const LimitRule> stated,
     for (const LimitRule& rule : rules) {
       const std::string reason = lack(rule, outcome.metrics);
       add_line(outcome.message, reason);
-      if (reason.empty() || rule.optional) continue;
+      const std::string escape = other_method(rule, rules, outcome.metrics);
+      if (!escape.empty()) outcome.message.insert(0, escape + (outcome.message.empty() ? "" : "\n"));
+      // A suite serves machines of every kind, but a profile says what this one should be.
+      const bool unjudged = !reason.empty() || (!escape.empty() && rules.data() == overrides.data());
+      if (!unjudged || rule.optional) continue;
       outcome.status = Status::error;
       outcome.cause = Cause::suite;
     }

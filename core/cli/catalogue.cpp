@@ -81,6 +81,28 @@ Case with_part(Case test, const Part& part) {
   return test;
 }
 
+void note_params(const Case& test, std::set<std::string>& names) {
+  for (const NodePtr& table : {test.suite->defaults, test.check}) {
+    const Node* params = table ? table->find("params") : nullptr;
+    if (params == nullptr) continue;
+    for (const Entry& param : params->entries()) names.insert(param.key);
+  }
+}
+
+// A suite may leave a param to the level, so only a near miss of a declared one gives a slip away.
+void refuse_misspelt_params(const Node& params, const std::set<std::string>& declared) {
+  Names unset;
+  for (const std::string& name : declared) {
+    if (params.find(name) == nullptr) unset.push_back(name);
+  }
+  for (const Entry& param : params.entries()) {
+    if (const std::string hint = suggestion(param.key, unset); !hint.empty() && !declared.contains(param.key))
+      throw UsageError(
+          fmt::format(R"(line {} of the level sets "{}", which is no param of the part's suites{})",
+                      param.place.line, clip(param.key, 100), hint));
+  }
+}
+
 class Loader {
  public:
   explicit Loader(const Options& options)
@@ -88,6 +110,8 @@ class Loader {
 
   void add(const Part& part, bool of_level) {
     Selection own(part.filters, part.tags, false);
+    std::set<std::string> declared;
+    bool any_chosen = false;
     for (const std::string& file : find_suite_files(part.suites)) {
       Mistakes mistakes;
       SuiteFile suite = load_suite(file, mistakes);
@@ -95,10 +119,13 @@ class Loader {
       note_definitions(file, suite, std::ranges::count(part.suites, file) != 0);
       const bool fresh = claim(file, cases, mistakes);
       for (Case& loaded : cases) {
+        if (part.params) note_params(loaded, declared);
         Case test = with_part(std::move(loaded), part);
         if (of_level && fresh) catalogue_.all_ids.push_back(test.id);
         const Settings settings = validate(test, backends_, mistakes);
         if (!own.admits(test, settings.tags) || any_glob_selects(part.exclusions, test.id)) continue;
+        any_chosen = true;
+        if (part.required) required_ids_.insert(test.id);
         if ((of_level && !chosen_.insert(test.id).second) || !selection_.admits(test, settings.tags))
           continue;
         required_.admits([&](const std::string& glob) { return glob_selects(glob, test.id); });
@@ -107,12 +134,20 @@ class Loader {
       mistake_count_ += print_mistakes(mistakes, file, suite.files);
     }
     own.add_unmatched(catalogue_.unmatched);
+    if (of_level && !any_chosen && catalogue_.unmatched.empty())
+      catalogue_.unmatched.push_back("a part of the level chooses no case of " +
+                                     shell_quote(part.suites.front()));
+    if (part.params) refuse_misspelt_params(*part.params, declared);
   }
 
   Catalogue finish() {
     account_for_definitions();
     if (mistake_count_ != 0)
       throw UsageError(counted(mistake_count_, "mistake") + " in the suites; nothing ran");
+    // It may belong to an earlier part than the one that requires it.
+    for (Case& test : catalogue_.cases) {
+      if (required_ids_.contains(test.id)) test = with_part(test, {.required = true});
+    }
     selection_.add_unmatched(catalogue_.unmatched);
     required_.add_unmatched(catalogue_.unmatched);
     if (catalogue_.cases.empty() && catalogue_.unmatched.empty())
@@ -162,6 +197,7 @@ class Loader {
       definitions_;  // by absolute path: as found, and if named
   std::set<std::string> included_;
   std::set<std::string> chosen_;
+  std::set<std::string> required_ids_;
   size_t mistake_count_ = 0;
   Catalogue catalogue_;
 };

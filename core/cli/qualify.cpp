@@ -33,12 +33,23 @@ void vet_what_settings_name(const Options& options, const Level& level) {
   for (const std::string& file : reach_of(suites).files) insist_on_trust(file);
 }
 
+// Only these cases look at the expected GPUs, so no level or filter may leave them out.
+void add_inventory(Catalogue& catalogue) {
+  const Part inventory{.suites = {shipped_suites("hardware") + "/inventory.toml"},
+                       .filters = {"count", "model"}};
+  for (Case& test : load_catalogue(Options{}, {inventory}).cases) {
+    if (std::ranges::count(catalogue.cases, test.id, &Case::id) == 0)
+      catalogue.cases.push_back(std::move(test));
+  }
+}
+
 }  // namespace
 
 int qualify_command(const Options& options) {
   Level level = load_level(options.qualify.level, options.qualify.duration);
   vet_what_settings_name(options, level);
-  if (!options.paths.empty()) level.parts.insert(level.parts.begin(), {.suites = options.paths});
+  // Last, so that a case which the level has too keeps the level's params.
+  if (!options.paths.empty()) level.parts.push_back({.suites = options.paths});
   Catalogue catalogue = narrowed(load_catalogue(options, level.parts), options);
   const bool whole = !is_narrowed(options);
   catalogue.level = level.name + std::string(whole ? "" : partial_level);
@@ -50,14 +61,7 @@ int qualify_command(const Options& options) {
     profiles.push_back(load_profile(name, level, catalogue.all_ids));
     catalogue.files.push_back(profiles.back().path);
   }
-  // Only these cases look at what was expected, so without them the expectation would hold unseen.
-  const auto is_inventory = [](const Case& test) { return subject_of(test) == Subject::inventory; };
-  if (whole && (options.qualify.expected_gpus || !profiles.empty()) &&
-      std::ranges::none_of(catalogue.cases, is_inventory)) {
-    throw UsageError(
-        "--expect-gpus and --profile need the inventory, which this level lacks; give it a part with "
-        "suites = [\"hardware\"] and filter = [\"hardware-inventory/*\"]");
-  }
+  if (options.qualify.expected_gpus || !profiles.empty()) add_inventory(catalogue);
   return run_on_devices(options, catalogue, profiles);
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/checks/inventory/pci.hpp"
+#include "core/checks/own_kernels.hpp"
 #include "core/cli/choice.hpp"
 #include "core/cli/execution.hpp"
 
@@ -34,21 +35,39 @@ void report_absences(Report& report, const Plugins& plugins, const std::vector<s
 }
 
 // Where the runtime finds nothing, these tell a broken machine from one that has no GPU.
-void report_unreachable(Report& report, const Monitor& monitor) {
-  for (std::string& line : monitor.unseated()) report.add(ProblemEvent{std::move(line), Doubt::none});
+void report_unbound(Report& report) {
   for (const inventory::PciGpu& gpu : inventory::gpus_on_the_bus()) {
     if (!gpu.has_driver) report.add(ProblemEvent{inventory::unbound(gpu), Doubt::none});
   }
 }
 
+void note_missing_telemetry(Report& report, const Seat& seat) {
+  const std::optional<Outcome>& trouble = seat.watch->record().trouble;
+  if (seat.backend->manifest.only_when_named || !trouble || trouble->status != Status::skip) return;
+  report.add(
+      ProblemEvent{fmt::format("{} is tested without its health, its link's limits, or a stop for heat or "
+                               "for other users, since {}",
+                               seat.label, trouble->message),
+                   Doubt::none});
+}
+
+// The most processes that this run can have on a device while it loads it. MPS adds its server. HIP has no
+// contexts to keep a process off a device, and partitions are counted together, so any worker may show.
+unsigned own_processes(const Seat& seat) {
+  if (seat.backend->manifest.dialect == "hip") return static_cast<unsigned>(seat.backend->devices.size());
+  return whole_fact(seat.facts.values, "mps_enabled") != 0 ? 2 : 1;
+}
+
 void note_use(Report& report, Seat& seat, bool even_if_busy) {
   const std::optional<std::string> user = seat.watch->other_user(0);
+  if (!even_if_busy && !user) seat.watch->guard(own_processes(seat));
   if (!user) return;
   seat.use = even_if_busy ? Use::shared : Use::busy;
-  report.add(
-      even_if_busy
-          ? ProblemEvent{fmt::format("{} is tested though {}", seat.label, *user), Doubt::none}
-          : ProblemEvent{fmt::format("{} is busy, and was left alone: {}", seat.label, *user), Doubt::busy});
+  report.add(even_if_busy
+                 ? ProblemEvent{fmt::format("{} is tested though {}", seat.label, *user), Doubt::none}
+                 : ProblemEvent{fmt::format("{} is busy, and was left alone: {}; see --even-if-busy",
+                                            seat.label, *user),
+                                Doubt::busy});
 }
 
 std::vector<NamedValues> visible_devices(const Plugins& plugins) {
@@ -87,8 +106,10 @@ int run_on_devices(const Options& options, const Catalogue& catalogue, std::span
     monitor->attend(seats);
     if (crew.interruption() != 0) return {};
     const std::vector<NamedValues> visible = visible_devices(plugins);
-    if (visible.empty()) report_unreachable(report, *monitor);
+    for (std::string& line : monitor->unseated()) report.add(ProblemEvent{std::move(line), Doubt::none});
+    if (visible.empty()) report_unbound(report);
     for (Seat& seat : seats) {
+      note_missing_telemetry(report, seat);
       note_use(report, seat, options.qualify.even_if_busy);
       seat.standard = standard_for(seat.facts, visible, profiles, options.qualify.expected_gpus);
     }

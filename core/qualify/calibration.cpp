@@ -143,6 +143,8 @@ std::vector<std::string> Calibration::models() const {
 
 std::string Calibration::limit_lines(const Measures& measures, double margin) {
   std::string text;
+  // A run on one GPU of the machine skips the peers.
+  const std::string_view optional = measures.contains("to_peer") ? ", optional = true" : "";
   for (const auto& [name, methods] : measures) {
     std::vector<std::string> rules;
     for (const auto& [method, measure] : methods) {
@@ -151,8 +153,8 @@ std::string Calibration::limit_lines(const Measures& measures, double margin) {
           comment(fmt::format("Seen {}: {}{}{}", counted(measure.values.size(), "time"),
                               least == most ? "" : quantity(least, "to "),
                               quantity(most, measure.metric.unit), method.empty() ? "" : " with " + method));
-      rules.push_back(fmt::format("{{ {}{} }}", bound(measure.metric, measure.values, margin),
-                                  method.empty() ? "" : ", method = " + toml_text(method)));
+      rules.push_back(fmt::format("{{ {}{}{} }}", bound(measure.metric, measure.values, margin),
+                                  method.empty() ? "" : ", method = " + toml_text(method), optional));
     }
     text += toml_key(name) + " = " +
             (rules.size() == 1 ? rules.front() : fmt::format("[{}]", fmt::join(rules, ", "))) + "\n";

@@ -47,6 +47,22 @@ std::vector<std::string> differences(const Reader& reader, const Profile& profil
   return lines;
 }
 
+// A table may be for a site's own level, so only a near miss of one that is `wanted` gives a slip away.
+void refuse_misspelt_levels(const Reader& reader, const Node& levels, const Names& wanted) {
+  Names absent;
+  for (const std::string_view name : wanted) {
+    if (levels.find(name) == nullptr) absent.push_back(name);
+  }
+  for (const Entry& table : levels.entries()) {
+    const std::string hint = suggestion(table.key, absent);
+    if (hint.empty() || std::ranges::count(wanted, table.key) != 0) continue;
+    reader.mistake(
+        table.place,
+        fmt::format(R"(the limits for "{}" would not apply{} If not, add an empty table of that name)",
+                    clip(table.key, 100), hint));
+  }
+}
+
 void read_limit_tables(const Reader& reader, const Node* levels, const Level& level,
                        std::span<const std::string> ids, Profile& profile) {
   Names named;
@@ -64,6 +80,7 @@ void read_limit_tables(const Reader& reader, const Node* levels, const Level& le
                                               "calibrate from results of that level too",
                                               fmt::join(named, " and "), own));
   }
+  refuse_misspelt_levels(reader, *levels, {every_level, level.name, own});
   for (const NodePtr& table : profile.limits) {
     for (const Entry& cases : table->entries()) {
       if (std::ranges::any_of(ids, [&](const std::string& id) { return glob_selects(cases.key, id); }))

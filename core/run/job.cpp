@@ -249,14 +249,15 @@ void Job::judge_run(Trial& trial, const DeviceSlot& slot) {
 CheckEvent Job::event() const {
   const Trial& own = trials_.front();
   const std::optional<Outcome> control = trials_.size() > 1 ? trials_.back().outcome : std::nullopt;
-  CheckEvent event{.id = test_.id,
-                   .device = seat_.label,
-                   .outcome = judge_case(*own.outcome, control, settings_.xfail),
-                   .description = settings_.description,
-                   .file = test_.suite->path,
-                   .line = test_.check->place.line,
-                   .required = settings_.required || any_glob_selects(run_.required, test_.id),
-                   .cached = !own.builds.empty()};
+  CheckEvent event{
+      .id = test_.id,
+      .device = seat_.label,
+      .outcome = judge_case(*own.outcome, control, settings_.xfail),
+      .description = settings_.description,
+      .file = test_.suite->path,
+      .line = test_.check->place.line,
+      .required = settings_.required || measurement_.required() || any_glob_selects(run_.required, test_.id),
+      .cached = !own.builds.empty()};
   event.output =
       clip(event.outcome.cause == Cause::control ? trials_.back().output : own.output, reported_output_bytes);
   for (const Trial& trial : trials_) {

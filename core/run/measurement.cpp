@@ -29,6 +29,8 @@ Measurement::Measurement(const Seat& seat, const std::string& id, std::vector<Li
   }
 }
 
+bool Measurement::required() const { return !std::ranges::all_of(of_profile_, &LimitRule::optional); }
+
 Outcome Measurement::judge(Outcome outcome) const {
   hold_to_limits(outcome, stated_, of_profile_);
   return outcome;

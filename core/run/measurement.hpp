@@ -15,6 +15,9 @@ class Measurement {
   Measurement() = default;
   Measurement(const Seat& seat, const std::string& id, std::vector<LimitRule> stated);
 
+  // The profile has a limit for it, which a skip would leave unjudged.
+  bool required() const;
+
   // For an outcome that nothing else can have disturbed, or a control's.
   Outcome judge(Outcome outcome) const;
 

@@ -187,9 +187,10 @@ std::vector<std::string> Monitor::unseated() const {
   std::vector<std::string> lines;
   for (const Station& station : stations_) {
     const auto* roll = station.roll->answer<std::vector<Telemetry>>();
-    if (roll != nullptr && !roll->empty() && station.backend->devices.empty()) {
-      lines.push_back(fmt::format("{}: the telemetry sees {} that the runtime does not",
-                                  station.backend->manifest.name, counted(roll->size(), "GPU")));
+    if (const size_t visible = station.backend->devices.size(); roll != nullptr && roll->size() > visible) {
+      lines.push_back(
+          fmt::format("{}: the telemetry sees {} that the runtime does not, and gpuvet cannot test",
+                      station.backend->manifest.name, counted(roll->size() - visible, "GPU")));
     }
   }
   return lines;

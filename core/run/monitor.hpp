@@ -21,7 +21,7 @@ class Monitor {
   // Takes what has been read, and asks for more when it is time.
   void advance(Report& report);
 
-  // A line for each backend whose telemetry sees GPUs, though none has a seat.
+  // A line for each backend whose telemetry sees more GPUs than its runtime: hidden ones, or MIG instances.
   std::vector<std::string> unseated() const;
 
  private:

@@ -23,6 +23,11 @@ struct Turn {
   size_t number;
 };
 
+bool needs_device(const Case& test) {
+  const Subject subject = subject_of(test);
+  return subject != Subject::record && subject != Subject::inventory;
+}
+
 std::vector<Turn> turns_for(const Seat& seat, std::span<const Case> cases) {
   std::vector<Turn> turns;
   std::vector<Turn> last;
@@ -80,6 +85,7 @@ class Lane {
     do {
       while (!unplanned_.empty() && window_.size() < window_size_) plan_next(pool);
       const Clock::duration stalled = Clock::now() - front_since_;
+      if (yielded_) drop_device_work();
       const bool compiled = pool.idle();
       bool may_send = true;
       bool behind_measurement = false;
@@ -88,6 +94,7 @@ class Lane {
         may_send = may_send && (stalled > running_delay || !job.has_unsent());
         behind_measurement = behind_measurement || (job.takes_turns() && !job.settled());
       }
+      yield_to_newcomer(report);
       report_settled(report, stalled > reporting_delay);
     } while (window_.empty() && !unplanned_.empty() && !stopped());
     tend_slot(std::ranges::any_of(window_, [](const Entry& entry) { return entry.job.has_unsent(); }),
@@ -162,6 +169,23 @@ class Lane {
     return open == window_.end() ? nullptr : &*open;
   }
 
+  void drop_device_work() {
+    window_.remove_if(
+        [](const Entry& entry) { return !entry.job.settled() && needs_device(entry.job.test()); });
+  }
+
+  // What has been found stands, and so will the record. The rest is dropped, as on a device that was busy.
+  void yield_to_newcomer(Report& report) {
+    if (yielded_ || !slot_ || seat_.watch == nullptr) return;
+    const std::optional<std::string>& user = seat_.watch->newcomer();
+    if (!user) return;
+    yielded_ = true;
+    slot_->halt(*user);
+    drop_device_work();
+    report.add(ProblemEvent{fmt::format("{} became busy, and was then left alone: {}", seat_.label, *user),
+                            Doubt::busy});
+  }
+
   void tend_slot(bool more_work, Report& report) {
     if (const auto problem = slot_ ? slot_->advance(more_work) : std::nullopt) {
       report.add(ProblemEvent{seat_.label + ": " + *problem, Doubt::device});
@@ -173,6 +197,7 @@ class Lane {
   std::span<const Turn> unplanned_;
   const RunSettings& run_;
   size_t window_size_;
+  bool yielded_ = false;
   std::optional<DeviceSlot> slot_;
   std::list<Entry> window_;
   std::uint64_t next_round_ = 0;     // of the first unplanned case

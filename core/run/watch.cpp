@@ -18,9 +18,11 @@ constexpr double full_power_share = 0.98;
 // A sensor lags by a sample or two, so fewer than this would describe the case before.
 constexpr size_t least_power_samples = 8;
 constexpr double seconds_between_samples = 0.1;
-// Samples before the first and after the last with this share of the peak are the check's setting up and
-// tidying.
-constexpr double loaded_share_of_peak = 0.9;
+// Samples before the first and after the last with this share of the upper quartile are the check's setting
+// up and tidying. The peak would not do: a healthy card overshoots its limit for an instant.
+constexpr double loaded_share_of_quartile = 0.9;
+// A driver may go on listing a process of ours for a moment after it has ended.
+constexpr std::chrono::seconds newcomer_stay{1};
 
 std::optional<double> number(const NamedValues& facts, std::string_view name) {
   const auto found = facts.find(name);
@@ -44,12 +46,21 @@ void Watch::add(const Readings& readings, bool counters, Time asked) {
   }
   if (!counters) return;
   record_.latest = readings;
+  if (loaded || wants_counters()) look_for_newcomer(asked);
   counted_at_ = asked;
+}
+
+void Watch::look_for_newcomer(Time asked) {
+  if (!guarded_own_ || newcomer_) return;
+  const std::optional<std::string> user = other_user(*guarded_own_);
+  const Time since = suspected_since_.value_or(asked);
+  if (user && asked - since >= newcomer_stay) newcomer_ = user;
+  suspected_since_ = user && !newcomer_ ? std::optional(since) : std::nullopt;
 }
 
 bool Watch::counted_since(Time time) {
   wanted_since_ = std::max(wanted_since_, time);
-  return record_.trouble || counted_at_ >= time;
+  return record_.trouble || (counted_at_ >= time && !suspected_since_);
 }
 
 std::optional<std::string> Watch::other_user(unsigned own) const {
@@ -98,8 +109,11 @@ std::vector<Metric> Watch::end_load() {
 }
 
 void Watch::add_power_metrics(std::vector<Metric>& metrics) const {
-  const double peak = std::ranges::max(power_, {}, &PowerSample::watts).watts;
-  const auto loaded = [&](const PowerSample& sample) { return sample.watts >= loaded_share_of_peak * peak; };
+  std::vector<PowerSample> sorted = power_;
+  std::ranges::sort(sorted, {}, &PowerSample::watts);
+  const double peak = sorted.back().watts;
+  const double least_loaded = loaded_share_of_quartile * sorted[sorted.size() * 3 / 4].watts;
+  const auto loaded = [&](const PowerSample& sample) { return sample.watts >= least_loaded; };
   const auto first = std::ranges::find_if(power_, loaded);
   const auto end = std::ranges::find_if(power_ | std::views::reverse, loaded).base();
   if (first >= end) return;  // a negative reading

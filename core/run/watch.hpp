@@ -25,13 +25,19 @@ class Watch {
   // For the monitor. `counters` says whether they are among the readings, which were asked for at `asked`.
   void add(const Readings& readings, bool counters, Time asked);
   void give_up(Outcome reason) { record_.trouble = std::move(reason); }
-  bool wants_counters() const { return !record_.trouble && wanted_since_ > counted_at_; }
+  bool wants_counters() const {
+    return !record_.trouble && (wanted_since_ > counted_at_ || suspected_since_);
+  }
 
   // Whether the counters have been read since then, or never will be. If not, they soon are.
   bool counted_since(Time time);
 
   // Why the device looks to be in use by others, when `own` processes of ours have it open.
   std::optional<std::string> other_user(unsigned own) const;
+  // From now on, more than `own` processes on the device while it is loaded or judged mean a newcomer.
+  void guard(unsigned own) { guarded_own_ = own; }
+  // How the device, which was free, has come to be used by others.
+  const std::optional<std::string>& newcomer() const { return newcomer_; }
   // The failure that must end a load now.
   std::optional<Outcome> alarm() const;
 
@@ -45,12 +51,16 @@ class Watch {
     float watts;
   };
 
+  void look_for_newcomer(Time asked);
   void add_power_metrics(std::vector<Metric>& metrics) const;
 
   NamedValues facts_;
   Record record_;
   Time wanted_since_;
   Time counted_at_;
+  std::optional<unsigned> guarded_own_;
+  std::optional<Time> suspected_since_;
+  std::optional<std::string> newcomer_;
   std::optional<Time> load_start_;
   History load_;
   std::vector<PowerSample> power_;

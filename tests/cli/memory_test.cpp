@@ -115,6 +115,9 @@ BOOST_AUTO_TEST_CASE(the_share_is_covered_or_the_check_errs) {
   all_are(own("allocate:error=out_of_memory:from=2", share), "error:device", "only 0 could be allocated");
   all_are(own("describe_device:fact=l2_cache_bytes=4000000", small_memory + "pattern = 'random'"),
           "error:device", "too few to get past a cache");
+  all_are(own("describe_device:fact=integrated=0;describe_device:fact=memory_bytes=9000000000000",
+              "kind = 'memory'\npattern = 'random'"),
+          "error:device", "most of the memory would go untested");
 }
 
 BOOST_AUTO_TEST_CASE(a_multiprocessor_that_is_never_reached_is_no_pass) {

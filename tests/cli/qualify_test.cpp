@@ -215,6 +215,84 @@ BOOST_AUTO_TEST_CASE(a_level_sets_params_and_takes_a_sites_suites) {
   BOOST_TEST(matches(gpuvet({"calibrate", "last.jsonl"}).err, "not the results of a whole qualification"));
 }
 
+BOOST_AUTO_TEST_CASE(no_level_or_filter_drops_what_is_expected) {
+  write("drivers.toml", "[[part]]\nsuites = 'hardware'\nfilter = 'drivers'");
+  BOOST_TEST(qualify("drivers.toml", {"--expect-gpus", "8"}).outcome("count") == "fail:expectation");
+  BOOST_TEST(qualify("watch.toml", {"-f", "xid", "--expect-gpus", "8"}).outcome("count") ==
+             "fail:expectation");
+  BOOST_TEST(qualify("quick", {"-f", "xid", "-p", "h100"}).outcome("model") == "fail:expectation");
+}
+
+BOOST_AUTO_TEST_CASE(no_part_of_a_level_is_void) {
+  write("twice.toml", read("watch.toml") + "[[part]]\nsuites = 'hardware'\nfilter = 'xid'\nrequired = true");
+  BOOST_TEST(qualify("twice.toml", {"--expect-gpus", "1"}).verdict() == "inconclusive:required_skipped");
+  write("void.toml",
+        read("watch.toml") + "[[part]]\nsuites = 'hardware'\nfilter = 'retention'\ntags = 'quick'");
+  BOOST_TEST(matches(qualify("void.toml", {"--expect-gpus", "1"}).out, "part of the level chooses no case"));
+
+  link("params.effort = 1\nrequires = 'effort == 9'\n");
+  write("long.toml", "[[part]]\nsuites = 'link.toml'\nparams.effort = 9");
+  BOOST_TEST(qualify("long.toml", {"--suite", "link.toml"}).outcome("in") == "pass");
+}
+
+BOOST_AUTO_TEST_CASE(a_profiles_limit_is_judged_or_leaves_a_doubt) {
+  write("burn.toml", "[[part]]\nsuites = 'hardware'\nfilter = ['each[format=fp32]', 'fabric-lost']");
+  const auto held_to = [&](const std::string& limit) {
+    write("p.toml", "model = '*'\n[limits.all]\n" + limit);
+    return qualify("burn.toml", {"-p", "p.toml"});
+  };
+  BOOST_TEST(held_to("fabric-lost.before.min = 18").verdict() == "inconclusive:required_skipped");
+  BOOST_TEST(held_to("each.rate = { min = 600, method = 'cublaslt' }").verdict() == "inconclusive:error");
+  const Finished excused = held_to(
+      "fabric-lost.before = { min = 18, optional = true }\n"
+      "each.rate = { min = 600, method = 'cublaslt', optional = true }");
+  BOOST_TEST(excused.verdict() == "pass");
+  BOOST_TEST(matches(excused.out, "with portable, and was not held to the limit for cublaslt"));
+}
+
+BOOST_AUTO_TEST_CASE(a_device_that_becomes_busy_is_left_alone) {
+  plant("read:reading=processes=2:from=2");
+  BOOST_TEST(qualify("load.toml").verdict() == "inconclusive:busy");
+  BOOST_TEST(qualify("load.toml", {"--even-if-busy"}).verdict() == "pass");
+  plant("read:reading=processes=2:from=2;read:rising=xid_events");
+  BOOST_TEST(qualify("load.toml").outcome("xid") == "fail:expectation");
+  plant("read:reading=processes=1:from=2;read:reading=processes=2:nth=2");  // ours, and one that is leaving
+  BOOST_TEST(qualify("load.toml").verdict() == "pass");
+}
+
+BOOST_AUTO_TEST_CASE(what_goes_untested_is_said) {
+  environment["GPUVET_FAULTY_AS_GPU"] = "1";
+  plant("count_monitored:error=not_installed");
+  BOOST_TEST(matches(qualify("watch.toml").out, "warning: faulty:0 is tested without its health"));
+}
+
+BOOST_AUTO_TEST_CASE(one_sample_does_not_decide_the_power) {
+  link("limits.power_share = { min = 0.25, max = 1.3 }\n");
+  std::string suite = read("link.toml");
+  write("link.toml", suite.replace(suite.find("0.25"), 4, "1.5"));
+  for (const auto& [usual, outcome] : {std::pair{"69", "pass"}, {"5", "fail:expectation"}}) {
+    plant(std::string("identify:fact=power_limit_watts=70;read:reading=power_watts=") + usual +
+          ";read:reading=power_watts=" + (usual[0] == '6' ? "98" : "69") + ":nth=9");
+    BOOST_TEST(qualify("load.toml").outcome("in") == outcome);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(throttling_on_and_off_fails) {
+  plant("read:reading=throttle_thermal=0;read:reading=throttle_thermal=1:nth=2");
+  BOOST_TEST(matches(qualify("watch.toml").check("thermal-throttling").at("message"), "^share is"));
+}
+
+BOOST_AUTO_TEST_CASE(each_pair_is_measured_once_though_uuids_are_shared) {
+  environment["GPUVET_HOST_DEVICES"] = "4";
+  plant("describe_device:fact=uuid=same");
+  write("peers.toml", "[[check]]\nname = 'p'\nkind = 'bandwidth'\nmeasure = 'peers'\nbytes = 1\nseconds = 0");
+  const Finished done = run({"peers.toml"});
+  BOOST_TEST(done.verdict() == "pass");
+  int pairs = 0;
+  for (const Record& check : done.checks()) pairs += std::stoi(check.at("metrics/peers/value"));
+  BOOST_TEST(pairs == 6);
+}
+
 BOOST_AUTO_TEST_CASE(the_shipped_profile_fits_every_level) {
   for (const char* level : {"quick", "standard", "burn-in"}) {
     const Finished done = qualify(level, {"--profile", "h100", "--filter", "hardware-inventory/model"});
@@ -224,7 +302,8 @@ BOOST_AUTO_TEST_CASE(the_shipped_profile_fits_every_level) {
 }
 
 BOOST_AUTO_TEST_CASE(mistakes_are_refused) {
-  write("bare.toml", "[[part]]\nsuites = 'link.toml'");
+  write("param.toml", "[[part]]\nsuites = 'hardware'\nparams.efort = 100");
+  write("slip.toml", "model = '*'\n[limits.all]\n[limits.quik]");
   write("key.toml", "[[part]]\nsuite = 'link.toml'");
   write("case.toml", "model = '*'\n[limits.all.'link/inn']\nto_host.min = 1");
   write("level.toml", "model = '*'\n[limits.quick.in]\nto_host.min = 1");
@@ -235,7 +314,8 @@ BOOST_AUTO_TEST_CASE(mistakes_are_refused) {
       {{"-l", "key.toml"}, "key.toml:2:1: error: unknown key"},
       {{"--duration", "1h"}, "fixed length"},
       {{"-l", "burn-in", "--duration", "2"}, "a time with its unit"},
-      {{"-l", "bare.toml", "--expect-gpus", "1"}, "need the inventory"},
+      {{"-l", "param.toml"}, "line 3 of the level sets \"efort\".*did you mean \"effort\""},
+      {{"-p", "slip.toml"}, "slip.toml:3:.*would not apply; did you mean \"quick\""},
       {{"-l", "load.toml", "-p", "case.toml"}, "did you mean \"link/in\""},
       {{"-l", "load.toml", "-p", "level.toml"}, "limits for the level quick, and none for load"},
       {{"-l", "load.toml", "-p", "fact.toml"}, "did you mean \"multiprocessors\""},

@@ -9,6 +9,8 @@ namespace {
 
 constexpr double least_windows = 12;
 constexpr size_t least_products = 3;  // in a window
+// A card with a tight power limit, such as a T4, can start at twice the clock that it settles at.
+constexpr double boost_seconds = 0.5;
 
 }  // namespace
 
@@ -54,8 +56,11 @@ std::vector<Metric> Meter::metrics(double work, const std::string& unit, const s
     const double noise = std::sqrt(squares / static_cast<double>(std::max<size_t>(settled.size() - 1, 1)));
     return Metric{std::move(name), mean, unit, Better::higher, noise, method};
   };
-  const auto [fastest, slowest] =
-      std::ranges::minmax(std::span(all).subspan(all.size() > 2 ? 1 : 0), {}, &Window::median);
+  size_t boosted = all.size() > 2 ? 1 : 0;
+  for (double seconds = all.front().with_comparison; seconds < boost_seconds && boosted < all.size() / 3;
+       ++boosted)
+    seconds += all[boosted].with_comparison;
+  const auto [fastest, slowest] = std::ranges::minmax(std::span(all).subspan(boosted), {}, &Window::median);
   Metric alone = rate("product_rate", &Window::alone);
   alone.better = Better::neither;  // it would only repeat every verdict on the rate
   return {rate("rate", &Window::with_comparison), alone, {"rate_kept", fastest.median / slowest.median}};

@@ -274,6 +274,13 @@ Outcome test_device_memory(const Spec& spec, const RunContext& context) {
         fmt::format("{} bytes, of {} free, are too few to get past a cache of {}: that takes {}", wanted,
                     free, cache, least_caches_covered * cache));
   }
+  // The telemetry cannot always see who holds the rest.
+  const std::uint64_t total = whole_fact(spec.facts, "memory_bytes");
+  const bool has_own_memory = whole_fact(spec.facts, "integrated", is_host(spec.facts) ? 1 : 0) == 0;
+  if (spec.bytes == 0 && spec.share == 0 && has_own_memory && free < total / 2) {
+    return untestable(
+        fmt::format("only {} bytes of {} are free, so most of the memory would go untested", free, total));
+  }
   Outcome outcome = test_territory(spec, context, sweeper, wanted, free);
   if (outcome.status == Status::pass && spec.facts.at("backend") == "cuda")
     std::this_thread::sleep_for(
