@@ -15,14 +15,16 @@ constexpr Key of_level[] = {
     {"like", text, "The level whose limits in a profile serve where it has none for this one"},
     {"part", some<table<part_keys>>, "The cases to run. A case that two parts choose belongs to the first"}};
 
-constexpr Key of_part[] = {{"suites", texts, "Shipped names, or paths from the level file's folder"},
-                           {"filter", texts, "Globs that choose cases"},
-                           {"tags", texts, "Tags that choose cases"},
-                           {"exclude", texts, "Globs that drop cases"},
-                           {"params", named<expression>,
-                            "Numbers over each check's own params. An expression can name `duration`, in "
-                            "seconds. The hardware checks scale with `effort`"},
-                           {"required", boolean, "A skip of any of these cases makes the run inconclusive"}};
+constexpr Key of_part[] = {
+    {"suites", texts, "Shipped names, or paths from the level file's folder"},
+    {"filter", texts, "Globs that choose cases"},
+    {"tags", texts, "Tags that choose cases"},
+    {"exclude", texts, "Globs that drop cases"},
+    {"params", named<expression>,
+     "Numbers over each check's own params. An expression can name `duration`, in "
+     "seconds. The hardware checks scale with `effort`. A near miss of a param's name is a mistake"},
+    {"required", boolean,
+     "A skip of any of these cases makes the run inconclusive, even of one that belongs to an earlier part"}};
 
 constexpr ValueType fact = choice(fact_names);
 
@@ -31,7 +33,9 @@ constexpr Key of_profile[] = {
     {"description", text, "Which machines the profile is for"},
     {"model", text,
      "A glob over `device_name`. A GPU gets the first profile that matches, and fails if none does"},
-    {"gpus", number, "How many of this model a machine has"},
+    {"gpus", number,
+     "How many of this model a machine has, if it has any. Only `--expect-gpus` notices a model that is "
+     "wholly absent"},
     {"facts", keyed<fact, either<constant, table<fact_range_keys>>>,
      "[Facts](facts.md) that must hold: a number, a range, or for text a glob"},
     {"limits", named<named<named<some<table<limit_keys>>>>>,

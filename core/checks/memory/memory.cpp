@@ -16,7 +16,8 @@ constexpr Key described[] = {
      "[The test](memory.md#device-memory). For device memory only, as are the next three keys", "device"},
     {"share", takes::number,
      "The part of free memory to test, up to 0.999. Default 0.98. On an integrated GPU 0.125, and on the "
-     "host backend that or 128 MiB, whichever is less",
+     "host backend that or 128 MiB, whichever is less. With the default, a GPU that has under half its "
+     "memory free is an `error`",
      "device size"},
     {"bytes", takes::number, "In place of `share`. Either is rounded up to 2 MiB", "device size"},
     {"hold_seconds", takes::number, "How long `retention` leaves each polarity alone. Default 10", "device"},
