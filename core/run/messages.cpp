@@ -52,7 +52,15 @@ std::optional<Request> Inbox::next_request() {
 
 std::optional<Reply> Inbox::next_reply() {
   const auto frame = next_frame();
-  return frame ? std::optional(wire::decode<Reply>(*frame)) : std::nullopt;
+  if (!frame) return std::nullopt;
+  auto reply = wire::decode<Reply>(*frame);
+  // A kernel on the host, or a driver, can write anywhere in its worker.
+  const auto* outcome = std::get_if<Outcome>(&reply.body);
+  const auto* built = std::get_if<Built>(&reply.body);
+  if ((outcome != nullptr && (outcome->status > Status::compiled || outcome->cause > Cause::device)) ||
+      (built != nullptr && !built->compiled))
+    throw wire::Malformed();
+  return reply;
 }
 
 Digest fingerprint(const BuildProgram& request) { return digest(wire::encode(request)); }

@@ -2,6 +2,7 @@
 // the layout is simply the fields in order. Decoding never trusts a length.
 #pragma once
 
+#include <algorithm>
 #include <boost/mp11/algorithm.hpp>
 #include <boost/pfr/core.hpp>
 #include <cstdint>
@@ -13,6 +14,8 @@
 #include <string_view>
 #include <variant>
 #include <vector>
+
+#include "core/abi/plugin.h"
 
 namespace gpuvet::wire {
 
@@ -61,6 +64,9 @@ class Decoder {
     T value{};
     if constexpr (std::is_same_v<T, bool>) {
       value = get<std::uint8_t>() != 0;
+    } else if constexpr (std::is_same_v<T, GpuvetStatus>) {
+      // A C enum cannot hold just any number.
+      value = static_cast<T>(std::min<std::uint32_t>(get<std::uint32_t>(), GPUVET_OTHER_ERROR));
     } else if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) {
       take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     } else if constexpr (std::is_same_v<T, std::string>) {

@@ -89,10 +89,14 @@ Place Lines::within(Place string, size_t offset) const {
     offset -= meant;
     rest.remove_prefix(written);
   }
+  return place_at(rest, string.file);
+}
+
+Place Lines::place_at(std::string_view rest, std::uint32_t file) const {
   const size_t at = text_.size() - rest.size();
   const auto start = std::ranges::upper_bound(starts_, at) - 1;
   return {static_cast<std::uint32_t>(start - starts_.begin() + 1),
-          static_cast<std::uint32_t>(characters_in(text_.substr(*start, at - *start)) + 1), string.file};
+          static_cast<std::uint32_t>(characters_in(text_.substr(*start, at - *start)) + 1), file};
 }
 
 std::string Lines::excerpt(Place place) const {

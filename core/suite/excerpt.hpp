@@ -20,6 +20,8 @@ class Lines {
   std::string_view from(Place place) const;
   // Where the byte at `offset` of a TOML string's value is written. `string` is the place of its quotes.
   Place within(Place string, size_t offset) const;
+  // Where `rest`, which is an end of the text, starts.
+  Place place_at(std::string_view rest, std::uint32_t file) const;
   // The line and a caret under the column, each ending in a newline. A long line is cut to what is near.
   std::string excerpt(Place place) const;
 

@@ -4,6 +4,7 @@
 
 #include <set>
 #include <unordered_map>
+#include <utility>
 
 #include "core/base/text.hpp"
 #include "core/suite/document.hpp"
@@ -117,27 +118,44 @@ class Expander {
         if (backend.value->find("matrix")) matrices.push_back(backend.key);
       }
     }
-    std::unordered_map<std::string, size_t> positions;
-    add_matrix(check, merged, matrices.empty() ? std::nullopt : std::optional<std::string>(""), positions);
-    for (const std::string& backend : matrices)
-      add_matrix(check, for_backend(merged, backend), backend, positions);
+    add_matrix(check, merged, matrices.empty() ? std::nullopt : std::optional<std::string>(""));
+    for (const std::string& backend : matrices) add_matrix(check, for_backend(merged, backend), backend);
   }
 
-  std::vector<Case> take() { return std::move(cases_); }
+  // Only now, so that too many cases are refused before any is made.
+  std::vector<Case> take() {
+    if (planned_ > max_cases_in_a_file) return {};
+    std::unordered_map<std::string, size_t> positions;
+    for (Matrix& matrix : matrices_) expand(std::exchange(matrix, {}), positions);
+    return std::move(cases_);
+  }
 
  private:
-  void add_matrix(const NodePtr& check, const NodePtr& merged, const std::optional<std::string>& owner,
-                  std::unordered_map<std::string, size_t>& positions) {
+  struct Matrix {
+    NodePtr check;
+    NodePtr merged;
+    std::optional<std::string> owner;
+    Table axes;
+    size_t count = 0;
+  };
+
+  void add_matrix(const NodePtr& check, const NodePtr& merged, const std::optional<std::string>& owner) {
+    if (planned_ > max_cases_in_a_file) return;
     const Reader plain({}, suite_->files, mistakes_);
-    const Table axes = read_axes(plain, merged->find("matrix"));
+    Table axes = read_axes(plain, merged->find("matrix"));
     size_t count = 1;
-    for (const Entry& axis : axes) {
-      count *= axis.value->as<Array>()->size();
-      if (cases_.size() + count > max_cases_in_a_file) {
-        return plain.mistake(axis.place,
-                             fmt::format("a file can have at most {} cases", max_cases_in_a_file));
-      }
+    for (const Entry& axis : axes)
+      count = std::min(count * axis.value->as<Array>()->size(), max_cases_in_a_file + 1);
+    planned_ += count;
+    if (planned_ > max_cases_in_a_file) {
+      plain.mistake(axes.empty() ? check->place : axes.back().place,
+                    fmt::format("a file can have at most {} cases", max_cases_in_a_file));
     }
+    matrices_.push_back({check, merged, owner, std::move(axes), count});
+  }
+
+  void expand(const Matrix& matrix, std::unordered_map<std::string, size_t>& positions) {
+    const auto& [check, merged, owner, axes, count] = matrix;
     for (size_t number = 0; number < count; ++number) {
       const NodePtr values = combination(axes, number);
       const Reader reader({merged->find("params"), values.get()}, suite_->files, mistakes_);
@@ -163,6 +181,8 @@ class Expander {
 
   std::shared_ptr<const Suite> suite_;
   Mistakes& mistakes_;
+  std::vector<Matrix> matrices_;
+  size_t planned_ = 0;
   std::vector<Case> cases_;
   std::unordered_map<std::string, Place> names_;
 };

@@ -8,6 +8,7 @@
 
 #include "core/base/text.hpp"
 #include "core/suite/excerpt.hpp"
+#include "core/suite/nesting.hpp"
 
 namespace gpuvet {
 namespace {
@@ -136,6 +137,11 @@ class Converter {
 NodePtr parse_toml(std::string_view text, Mistakes& mistakes, std::uint32_t file) {
   if (const std::string_view reason = saved_wrongly(text); !reason.empty()) {
     mistakes.add({1, 1, file}, std::string(reason));
+    return nullptr;
+  }
+  if (const std::optional<size_t> deep = find_deep_nesting(text, max_depth)) {
+    mistakes.add(Lines(text).place_at(text.substr(*deep), file),
+                 fmt::format("values nest more than {} deep", max_depth));
     return nullptr;
   }
   try {

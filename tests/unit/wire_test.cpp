@@ -3,7 +3,9 @@
 
 #include <boost/test/unit_test.hpp>
 
+#include "core/base/files.hpp"
 #include "core/run/messages.hpp"
+#include "tests/scratch.hpp"
 
 using namespace gpuvet;
 
@@ -22,4 +24,20 @@ BOOST_AUTO_TEST_CASE(a_message_decodes_whole_or_not_at_all) {
     BOOST_CHECK_THROW(wire::decode<Reply>(bytes.substr(0, size)), wire::Malformed);
   BOOST_CHECK_THROW(wire::decode<Reply>(bytes + "x"), wire::Malformed);
   BOOST_CHECK_THROW(wire::decode<Reply>(std::string(64, '\xff')), wire::Malformed);
+}
+
+BOOST_AUTO_TEST_CASE(a_reply_that_could_not_be_used_is_malformed) {
+  const testing::Scratch scratch;
+  for (const Reply& reply : {Reply{Outcome{std::bit_cast<Status>('x')}},
+                             Reply{Outcome{Status::fail, std::bit_cast<Cause>('x')}}, Reply{Built{}}}) {
+    std::string frame;
+    append_frame(frame, reply);
+    Inbox inbox;
+    inbox.receive(open_to_read(scratch.write("frame", frame)).get());
+    BOOST_CHECK_THROW(inbox.next_reply(), wire::Malformed);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(an_unknown_status_is_an_error) {
+  BOOST_TEST(wire::decode<GpuvetStatus>("\xff\xff\xff\xff") == GPUVET_OTHER_ERROR);
 }
