@@ -8,6 +8,8 @@
 #include <filesystem>
 #include <random>
 
+#include "core/base/hash.hpp"
+
 namespace gpuvet {
 namespace {
 
@@ -18,6 +20,17 @@ bool is_descriptor(const std::string& path, int descriptor) {
   struct stat opened{};
   return stat(path.c_str(), &named) == 0 && fstat(descriptor, &opened) == 0 &&
          named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
+}
+
+// `path` is the target as the user knows it.
+void take_place(const Descriptor& file, const fs::path& draft, const fs::path& target,
+                const std::string& path) {
+  const std::string what = "cannot write " + path;
+  if (struct stat old{}; stat(target.c_str(), &old) == 0) {
+    if (access(target.c_str(), W_OK) != 0) throw_errno(what);
+    fchmod(file.get(), old.st_mode & ACCESSPERMS);  // some file systems have no permissions
+  }
+  if (fdatasync(file.get()) != 0 || rename(draft.c_str(), target.c_str()) != 0) throw_errno(what);
 }
 
 }  // namespace
@@ -45,19 +58,31 @@ void replace_file(const std::string& path, std::string_view bytes) {
   std::error_code unresolved;
   fs::path target = fs::canonical(path, unresolved);
   if (unresolved) target = path;
-  struct stat old{};
-  const bool exists = stat(target.c_str(), &old) == 0;
-  if (exists && access(target.c_str(), W_OK) != 0) throw_errno(what);
+
   const fs::path draft = target.parent_path() / fmt::format(".gpuvet-{:08x}.draft", std::random_device()());
   const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), what);
   try {
-    if (exists) fchmod(file.get(), old.st_mode & ACCESSPERMS);  // some file systems have no permissions
     write_all(file.get(), bytes, path);
-    if (fdatasync(file.get()) != 0 || rename(draft.c_str(), target.c_str()) != 0) throw_errno(what);
+    take_place(file, draft, target, path);
   } catch (const std::system_error&) {
     unlink(draft.c_str());
     throw;
   }
+}
+
+std::string draft_name(const std::string& path, std::string_view token) {
+  return fs::path(path).replace_filename(fmt::format(".gpuvet-{}-{}.draft", token, to_hex(digest(path))));
+}
+
+void put_in_place(const std::string& draft, const std::string& path) {
+  take_place(open_to_read(draft), draft, path, path);
+}
+
+void make_writable_folder(const std::string& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) throw std::system_error(error, "cannot write to " + folder);
+  if (access(folder.c_str(), W_OK) != 0) throw_errno("cannot write to " + folder);
 }
 
 }  // namespace gpuvet

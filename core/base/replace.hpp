@@ -21,4 +21,14 @@ Descriptor open_output(const std::string& path);
 // written to. Throws std::system_error.
 void replace_file(const std::string& path, std::string_view bytes);
 
+// For a file that is written piece by piece, or by another process: a hidden name beside `path` that no other
+// `token` gives, and then the step that makes the draft the file. That throws std::system_error.
+std::string draft_name(const std::string& path, std::string_view token);
+void put_in_place(const std::string& draft, const std::string& path);
+// Follows the name of a file until all of it is written.
+constexpr std::string_view partial_suffix = ".part";
+
+// With its parents. Throws std::system_error.
+void make_writable_folder(const std::string& folder);
+
 }  // namespace gpuvet

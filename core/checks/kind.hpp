@@ -46,6 +46,10 @@ struct Plan {
   double seconds = 0;  // how long it means to run, which is added to its deadline
   // In place of programs and a run, the supervisor calls this.
   std::function<Outcome(const Observed&)> observe;
+  std::vector<std::string> golden_files;  // what --bless records
+  // For --dump, where the worker kept nothing: writes what can be known with no device, and returns a line
+  // for each file that it left out. It is given the first build and RunContext::seed.
+  std::function<std::string(const Compiled&, std::uint64_t seed, const std::string& folder)> dump_inputs;
 };
 
 struct RunContext {
@@ -55,6 +59,8 @@ struct RunContext {
   bool is_control;
   // Under Hold::node, the backend's other selected devices, each by its label and its index in the plugin.
   std::span<const std::pair<std::string, std::uint32_t>> peers;
+  std::string dump_folder;  // if not empty, a failure's buffers go there
+  std::string draft_token;  // if not empty, golden files are recorded, as drafts that this names
 };
 
 // A case as parsed for one device. Both functions may throw SuiteError, and `run` also PluginError.

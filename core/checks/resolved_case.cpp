@@ -60,7 +60,9 @@ ResolvedCase::ResolvedCase(const Case& test, std::string_view backend, const Fac
 }
 
 Reader ResolvedCase::reader_for(const Node& tree) const {
-  return {{tree.find("params"), test_.matrix_values.get(), &facts_}, test_.suite->files, mistakes_};
+  return {{tree.find("params"), test_.matrix_values.get(), &facts_, test_.blessing},
+          test_.suite->files,
+          mistakes_};
 }
 
 void ResolvedCase::check_keys(const Node& merged) const {

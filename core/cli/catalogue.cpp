@@ -106,7 +106,9 @@ void refuse_misspelt_params(const Node& params, const std::set<std::string>& dec
 class Loader {
  public:
   explicit Loader(const Options& options)
-      : selection_(options.filters, options.tags, true), required_("--require", options.required) {}
+      : selection_(options.filters, options.tags, true),
+        required_("--require", options.required),
+        blessing_(options.bless) {}
 
   void add(const Part& part, bool of_level) {
     Selection own(part.filters, part.tags, false);
@@ -121,6 +123,7 @@ class Loader {
       for (Case& loaded : cases) {
         if (part.params) note_params(loaded, declared);
         Case test = with_part(std::move(loaded), part);
+        test.blessing = blessing_;
         if (of_level && fresh) catalogue_.all_ids.push_back(test.id);
         const Settings settings = validate(test, backends_, mistakes);
         if (!own.admits(test, settings.tags) || any_glob_selects(part.exclusions, test.id)) continue;
@@ -192,6 +195,7 @@ class Loader {
   Names backends_{backend_names_.begin(), backend_names_.end()};
   Selection selection_;
   Criterion required_;
+  bool blessing_;
   std::map<std::string, std::shared_ptr<const Suite>> suites_;
   std::map<std::string, std::pair<std::string, bool>>
       definitions_;  // by absolute path: as found, and if named

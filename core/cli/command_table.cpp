@@ -13,7 +13,10 @@ Command run(Options& options) {
       run_command,
       "Run suites on the GPUs",
       OptionList{suite_paths(options)} + filter_options(options) + again_options(options) +
-          repeat_option(options) + watch_option(options) + running_options(options) +
+          repeat_option(options) + watch_option(options) + running_options(options) + dump_option(options) +
+          flag_option("--bless", options.bless,
+                      "Record the golden files of expectations; such a run never passes")
+              .excluding({"--repeat", "--watch"}) +
           number_option(
               "--skip-status", options.skip_status, 4, 125,
               "For test runners: exit with this, not 3, where the only doubt is that a device had no pass"),
@@ -67,7 +70,7 @@ Command compile(Options& options) {
   return {"compile",
           compile_command,
           "Compile suites and judge their compile expectations, with no GPU",
-          OptionList{suite_paths(options)} + filter_options(options) +
+          OptionList{suite_paths(options)} + filter_options(options) + dump_option(options) +
               list_option("--target", "TARGET", options.targets, "sm_90, gfx942, host, ...")
                   .offering({"sm_80", "sm_90", "sm_100", "gfx90a", "gfx942", "gfx1100", "host"})
                   .required() +

@@ -63,6 +63,12 @@ Option device_option(Options& options) {
                      "Only this device: an index, cuda:0, a UUID or a PCI address");
 }
 
+Option dump_option(Options& options) {
+  return text_option("--dump", "DIR", options.dump,
+                     "Keep the source, code and buffers of each case that fails")
+      .under("Outputs");
+}
+
 Option output_option(Options& options, const char* name, const char* type, const char* help) {
   const auto keep = [&options, name](const std::string& path) {
     if (path.empty()) throw UsageError("the path is empty");

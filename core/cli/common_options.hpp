@@ -8,6 +8,7 @@ namespace gpuvet {
 Option suite_paths(Options& options);
 Option backend_option(Options& options, const char* help);
 Option device_option(Options& options);
+Option dump_option(Options& options);
 // An entry of Options::outputs.
 Option output_option(Options& options, const char* name, const char* type, const char* help);
 

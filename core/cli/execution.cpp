@@ -6,8 +6,10 @@
 #include <random>
 
 #include "core/base/parallel.hpp"
+#include "core/base/replace.hpp"
 #include "core/base/text.hpp"
 #include "core/cli/outputs.hpp"
+#include "core/run/blessing.hpp"
 #include "core/run/supervisor.hpp"
 
 namespace gpuvet {
@@ -52,12 +54,23 @@ void report_missing_devices(Report& report, const Catalogue& catalogue, std::spa
   }
 }
 
+bool can_dump(const Options& options, Report& report) {
+  try {
+    if (!options.dump.empty()) make_writable_folder(options.dump);
+    return true;
+  } catch (const std::system_error& error) {
+    report.add(ProblemEvent{error.what(), Doubt::output});
+    return false;
+  }
+}
+
 }  // namespace
 
 int execute(const Options& options, const Catalogue& catalogue, Crew& crew,
             const std::function<std::vector<Seat>(Report&)>& find_seats, Monitor* monitor,
             const Conduct& conduct) {
   check_output_paths(options, catalogue.files);
+  Blessing blessing;
   const RunSettings run{
       .seed = options.seed.value_or(std::random_device()()),
       .jobs = options.jobs.value_or(std::min(usable_cores(), most_default_jobs)),
@@ -69,7 +82,9 @@ int execute(const Options& options, const Catalogue& catalogue, Crew& crew,
                            ? " --default-timeout " + shell_quote(options.default_timeout.value_or(""))
                            : "",
       .rounds = options.rounds.value_or(1),
-      .fail_fast = options.fail_fast};
+      .fail_fast = options.fail_fast,
+      .dump = options.dump,
+      .blessing = options.bless ? &blessing : nullptr};
   Doubt doubt = Doubt::none;
   Report report;
   attach_outputs(report, options);
@@ -80,12 +95,14 @@ int execute(const Options& options, const Catalogue& catalogue, Crew& crew,
   report.flush({});
   try {
     // Better to say so now than after a long run whose results have nowhere to go.
-    if (catalogue.unmatched.empty() && !report.lost_an_output() && crew.interruption() == 0) {
+    if (catalogue.unmatched.empty() && !report.lost_an_output() && can_dump(options, report) &&
+        crew.interruption() == 0) {
       const std::vector<Seat> seats = find_seats(report);
       report_missing_devices(report, catalogue, seats);
       if (crew.interruption() == 0)
         conduct ? conduct(crew, seats, run, report)
                 : supervise(crew, seats, catalogue.cases, run, report, monitor);
+      if (options.bless && !seats.empty() && crew.interruption() == 0) blessing.finish(report);
     }
   } catch (const std::exception& error) {
     report.add(ProblemEvent{error.what(), Doubt::internal});

@@ -72,6 +72,8 @@ struct Options {
   std::string cache_folder;
   std::optional<std::uint64_t> cache_bytes;
   bool no_settings = false;
+  bool bless = false;
+  std::string dump;
   std::optional<int> skip_status;
   bool json = false;
   std::map<std::string, std::string> outputs;  // paths, by option: "--results"

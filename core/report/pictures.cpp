@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "core/base/files.hpp"
+#include "core/base/replace.hpp"
 
 namespace gpuvet {
 namespace {
@@ -28,19 +29,13 @@ std::string tame(std::string_view text, size_t most) {
 
 class Pictures : public Reporter {
  public:
-  explicit Pictures(const std::string& folder) : folder_(folder) {
-    std::error_code error;
-    std::filesystem::create_directories(folder, error);
-    if (error) throw std::system_error(error, "cannot write to " + folder);
-    if (access(folder.c_str(), W_OK) != 0) throw_errno("cannot write to " + folder);
-  }
+  explicit Pictures(const std::string& folder) : folder_(folder) { make_writable_folder(folder); }
 
   void add(const RunEvent& event) override {
     const auto* check = std::get_if<CheckEvent>(&event);
     if (check == nullptr) return;
     for (const Picture& picture : check->outcome.pictures) {
-      std::string name =
-          fmt::format("{}.{}.{}", tame(check->id, 150), tame(check->device, 30), tame(picture.name, 50));
+      std::string name = file_stem_of(*check) + "." + tame(picture.name, 50);
       // Some file systems ignore case. No tamed name has a tilde.
       if (const size_t use = ++uses_[boost::to_lower_copy(name, std::locale::classic())]; use > 1)
         name += fmt::format("~{}", use);
@@ -58,6 +53,10 @@ class Pictures : public Reporter {
 };
 
 }  // namespace
+
+std::string file_stem_of(const CheckEvent& check) {
+  return tame(check.id, 150) + "." + tame(check.device, 30);
+}
 
 std::unique_ptr<Reporter> open_pictures(const std::string& folder) {
   return std::make_unique<Pictures>(folder);

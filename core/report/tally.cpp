@@ -13,7 +13,9 @@ size_t Counts::total() const { return std::accumulate(counts_.begin(), counts_.e
 void Tally::add(const RunEvent& event) {
   if (const auto* device = std::get_if<DeviceEvent>(&event)) devices_.push_back({*device, {}});
   if (const auto* problem = std::get_if<ProblemEvent>(&event); problem && problem->doubt != Doubt::none) {
-    std::optional<ProblemEvent>& first = problem->doubt == Doubt::busy ? first_busy_ : first_doubt_;
+    std::optional<ProblemEvent>& first = problem->doubt == Doubt::busy      ? first_busy_
+                                         : problem->doubt == Doubt::blessed ? blessing_
+                                                                            : first_doubt_;
     if (!first) first = *problem;
   }
   const auto* check = std::get_if<CheckEvent>(&event);
@@ -48,6 +50,7 @@ EndEvent Tally::verdict() const {
   if (first_required_skip_) return in_doubt(Doubt::required_skipped, *first_required_skip_);
   // Last of the causes, since a scheduler takes it to mean that nothing else is wrong.
   if (first_busy_) return in_doubt(Doubt::busy, first_busy_->message);
+  if (blessing_) return in_doubt(Doubt::blessed, blessing_->message.substr(0, blessing_->message.find('\n')));
   if (devices_.empty()) return in_doubt(Doubt::no_device, "there was no device to run on");
   for (const auto& [device, counts] : devices_) {
     if (counts.total() != device.cases)

@@ -40,6 +40,7 @@ class Tally {
   Counts counts_;
   std::optional<ProblemEvent> first_doubt_;
   std::optional<ProblemEvent> first_busy_;
+  std::optional<ProblemEvent> blessing_;
   std::optional<std::string> first_required_skip_;
 };
 

@@ -168,6 +168,8 @@ std::string_view next_step(const EndEvent& end) {
       return "If the run is over, find out what stopped it: a node that dies under load is a finding.";
     case Doubt::unreadable:
       return "Copy the results file again, read it with the gpuvet that wrote it, or run again.";
+    case Doubt::blessed:
+      return "Look at the golden files, then run without --bless.";
     case Doubt::busy:
       return "Run it again when nothing else is using the device.";
     case Doubt::no_device:

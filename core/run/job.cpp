@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <random>
+
 #include "core/base/text.hpp"
 #include "core/checks/judgement.hpp"
+#include "core/run/blessing.hpp"
 #include "core/suite/selection.hpp"
 
 namespace gpuvet {
@@ -40,10 +43,17 @@ std::string repeat_command(const Case& test, const Seat& seat, const std::vector
              : fmt::format("{} --backend {} --target {}", start, backend, shell_quote(seat.label));
 }
 
+std::string new_token() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}", random(), random());
+}
+
 }  // namespace
 
 Job::Job(const Case& test, const Seat& seat, const RunSettings& run, CompilePool& pool, std::uint64_t round)
     : test_(test), seat_(seat), run_(run), seed_(run.seed + round) {
+  if (!run.dump.empty() || run.blessing != nullptr) token_ = new_token();
+  if (!run.dump.empty()) dump_ = std::make_unique<Dump>(run.dump, token_);
   try {
     plan(pool);
   } catch (...) {
@@ -63,7 +73,7 @@ void Job::plan(CompilePool& pool) {
   }
   std::vector<Variant> variants;
   variants.push_back(resolved.parse(false));
-  if (resolved.has_control()) variants.push_back(resolved.parse(true));
+  if (resolved.has_control() && run_.blessing == nullptr) variants.push_back(resolved.parse(true));
   if (!mistakes.empty())
     throw SuiteError(
         fmt::format("{}", fmt::join(mistakes.lines(test_.suite->path, test_.suite->files), "\n")));
@@ -72,6 +82,7 @@ void Job::plan(CompilePool& pool) {
     BuildProgram request{planned.program, seat.backend->compiler,
                          run_.cache && settings_.cache && !planned.expected.stated(),
                          !planned.expected.log.empty()};
+    if (dump_) request.program.units.front().flags |= GPUVET_WANT_CODE;
     if (request.program.target.empty())
       request.program.target = seat.facts.has_device ? seat.facts.values.at("arch") : seat.label;
     return pool.submit(*seat.backend, std::move(request), deadline);
@@ -79,6 +90,14 @@ void Job::plan(CompilePool& pool) {
   for (const Variant& variant : variants) {
     Trial& trial = trials_.emplace_back(Trial{variant.check->plan(), variant.deadlines.run});
     trial.deadline += std::chrono::ceil<Duration>(std::chrono::duration<double>(trial.plan.seconds));
+    if (!dump_) trial.plan.dump_inputs = nullptr;  // it holds the whole check
+    if (run_.blessing != nullptr) {
+      if (std::optional<std::string> reason = reason_not_to_bless(trial.plan)) {
+        trials_ = {Trial{.outcome = skipped(std::move(*reason))}};
+        return;
+      }
+      run_.blessing->enrol(token_, trial.plan.golden_files);
+    }
     if (backend.no_compiler && !trial.plan.observe) {
       trials_ = {Trial{.outcome = erred(Cause::compiler, backend.no_compiler->message)}};
       return;
@@ -89,6 +108,7 @@ void Job::plan(CompilePool& pool) {
         return;
       }
       trial.builds.push_back(submit(seat_, planned, variant.deadlines.compile));
+      if (dump_) continue;
       for (Source& unit : planned.program.units)
         unit = {};  // many jobs wait at once, and the pool has the text
     }
@@ -186,6 +206,8 @@ void Job::send(Trial& trial, DeviceSlot& slot) const {
   for (const auto& build : trial.builds) request.builds.push_back(build->call->answer<Built>()->compiled);
   if (trial.plan.hold == Hold::node) trial.peers = slot.peer_names();
   request.witnesses = panel_.summon(trial.peers);
+  if (dump_ && !request.control && !settings_.xfail) request.dump_folder = dump_->folder();
+  if (run_.blessing != nullptr) request.draft_token = token_;
   trial.run = slot.send(std::move(request), trial.plan.hold, trial.deadline);
   trial.started = std::chrono::steady_clock::now();
   if (trial.plan.measures && seat_.watch != nullptr) seat_.watch->begin_load();

@@ -8,10 +8,13 @@
 #include "core/report/events.hpp"
 #include "core/run/compile_pool.hpp"
 #include "core/run/device_slot.hpp"
+#include "core/run/dump.hpp"
 #include "core/run/measurement.hpp"
 #include "core/run/panel.hpp"
 
 namespace gpuvet {
+
+class Blessing;
 
 struct RunSettings {
   std::uint64_t seed = 0;
@@ -23,6 +26,8 @@ struct RunSettings {
   std::string timeout_words;  // for that command too, where --default-timeout was given
   std::uint64_t rounds = 1;   // of each case, with the seeds that follow `seed`
   bool fail_fast = false;
+  std::string dump;  // the folder of --dump
+  Blessing* blessing = nullptr;
 };
 
 // What a job may start now.
@@ -54,6 +59,9 @@ class Job {
   double seconds_left() const;
   const Case& test() const { return test_; }
   CheckEvent event() const;
+  // Does what --bless and --dump ask with the settled case, and says so in its event. Returns what went
+  // wrong.
+  std::optional<ProblemEvent> keep(CheckEvent& event) const;
 
  private:
   // The check itself, or its control.
@@ -78,6 +86,8 @@ class Job {
   static void judge_builds(Trial& trial, bool is_control, bool can_run);
   void judge_run(Trial& trial, const DeviceSlot& slot);
   bool matters(const Trial& trial) const;
+  std::optional<std::string> reason_not_to_bless(const Plan& plan) const;
+  void dump(CheckEvent& event) const;
 
   const Case& test_;
   const Seat& seat_;
@@ -87,6 +97,8 @@ class Job {
   Measurement measurement_;
   Panel panel_;
   std::vector<Trial> trials_;
+  std::string token_;  // names its drafts and its dump
+  std::unique_ptr<Dump> dump_;
 };
 
 }  // namespace gpuvet

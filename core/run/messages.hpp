@@ -61,6 +61,8 @@ struct RunCase {  // Outcome
 
   std::vector<DeviceName> peers;
   std::vector<Summons> witnesses;
+  std::string dump_folder;  // both as in RunContext
+  std::string draft_token;
 };
 
 struct IdentifyDevices {};  // std::vector<Telemetry>, for all that the telemetry sees

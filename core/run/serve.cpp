@@ -125,9 +125,10 @@ class Server {
       std::vector<std::pair<std::string, std::uint32_t>> peers;
       peers.reserve(request.peers.size());
       for (const DeviceName& peer : request.peers) peers.emplace_back(peer.label, index_of(peer));
-      Outcome outcome = hearing_.run(request, facts_, *variant.check,
-                                     {bench_.value(), request.builds,
-                                      digest(request.test.id, request.seed).low, request.control, peers});
+      Outcome outcome =
+          hearing_.run(request, facts_, *variant.check,
+                       {bench_.value(), request.builds, digest(request.test.id, request.seed).low,
+                        request.control, peers, request.dump_folder, request.draft_token});
       bench_->tidy();
       return outcome;
     } catch (...) {

@@ -109,6 +109,9 @@ class Lane {
       }
       if (entry == window_.begin()) front_since_ = Clock::now();
       CheckEvent event = entry->job.event();
+      // Under --repeat, the first round that fails is dumped.
+      const bool again = entry->repeated && rounds_[entry->number / run_.rounds].has_trouble();
+      if (const auto problem = again ? std::nullopt : entry->job.keep(event)) report.add(*problem);
       failed_ = failed_ || event.outcome.status == Status::fail;
       entry->repeated ? fold(*entry, std::move(event), report) : tell(std::move(event), report);
       entry = window_.erase(entry);

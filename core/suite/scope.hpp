@@ -22,6 +22,7 @@ struct Scope {
   const Node* params = nullptr;
   const Node* matrix_values = nullptr;
   const Facts* facts = nullptr;
+  bool blessing = false;  // golden files need not exist
 
   const Node* constant(std::string_view name) const;
   // Nothing for a name that is not defined.

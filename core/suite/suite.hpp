@@ -36,6 +36,7 @@ struct Case {
   // Filled only where `on.<backend>` changes the matrix: the backends whose matrix has this combination,
   // with an empty name for the check's own.
   std::vector<std::string> matrices;
+  bool blessing = false;  // under --bless
 };
 
 struct SuiteFile {

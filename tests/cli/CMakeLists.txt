@@ -11,7 +11,7 @@ add_library(failing_lvp MODULE failing_vulkan_driver.c)
 set_target_properties(failing_lvp PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/gpuvet-tests")
 add_dependencies(gpuvet-cli-tests failing_lvp)
 
-foreach(subject bandwidth caching commands compute compare examples faults fleet interop judging limits math memory merging mistakes node outputs qualification quick_level page reports runtime shipped signals verdicts witnesses)
+foreach(subject bandwidth bounds caching commands compute compare examples faults files fleet interop judging limits math memory merging mistakes node outputs qualification quick_level page reports runtime shipped signals verdicts witnesses)
   add_test(NAME cli.${subject} COMMAND gpuvet-cli-tests --run_test=${subject})
 endforeach()
 foreach(subject choosing help settings trust watching)

@@ -64,15 +64,6 @@ void check_random_range(Range range, Type type) {
   }
 }
 
-Descriptor open_elements(const File& file, Type type, std::uint64_t count) {
-  Descriptor opened = open_to_read(file.path);
-  if (size_of(opened) != count * size_of(type)) {
-    throw SuiteError(fmt::format("{} has {} bytes, and {} raw elements of {} take {}", file.path,
-                                 size_of(opened), count, name_of(type), count * size_of(type)));
-  }
-  return opened;
-}
-
 Generator::Generator(const Contents& contents, Type type, std::uint64_t count, std::uint64_t random_key,
                      std::string label, std::span<const BoundBuffer> buffers)
     : contents_(&contents),
@@ -98,7 +89,7 @@ Generator::Generator(const Contents& contents, Type type, std::uint64_t count, s
       throw SuiteError(
           fmt::format("it holds {}, and {} for its witness", name_of(type), name_of(form->answer->type)));
     } else if (const auto* file = std::get_if<File>(&contents)) {
-      file_ = open_elements(*file, type, count);
+      file_.emplace(*file).check_fit(type, count);
     }
   } catch (const std::runtime_error& error) {
     throw SuiteError(fmt::format("{}: {}", label_, error.what()));
@@ -107,8 +98,8 @@ Generator::Generator(const Contents& contents, Type type, std::uint64_t count, s
 
 void Generator::generate(std::uint64_t first, size_t count, std::byte* elements, Given given) const {
   const size_t size = size_of(type_);
-  if (const auto* file = std::get_if<File>(contents_)) {
-    read_at(file_.get(), first * size, {reinterpret_cast<char*>(elements), count * size}, file->path);
+  if (file_) {
+    file_->read(type_, first, count, elements);
   } else if (const auto* witnessed = std::get_if<Witnessed>(contents_)) {
     witnessed->answer->copy(first, count, elements, given.wanted, label_);
   } else if (const auto* range = std::get_if<Range>(contents_)) {

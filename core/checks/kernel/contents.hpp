@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "core/base/files.hpp"
+#include "core/checks/kernel/element_file.hpp"
 #include "core/checks/kernel/spec.hpp"
 
 namespace gpuvet::kernel {
@@ -16,7 +16,6 @@ namespace gpuvet::kernel {
 std::uint64_t encode_exactly(Number value, Type type);
 void check_width(std::uint64_t bits, Type type);
 void check_random_range(Range range, Type type);
-Descriptor open_elements(const File& file, Type type, std::uint64_t count);
 
 struct BoundBuffer;
 
@@ -51,7 +50,7 @@ class Generator {
   std::string label_;
   std::span<const BoundBuffer> buffers_;
   std::vector<std::byte> listed_;  // values or bits, converted
-  Descriptor file_;
+  std::optional<ElementReader> file_;
 };
 
 // A buffer whose type is settled.

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "core/checks/kernel/agreement.hpp"
+#include "core/checks/kernel/binding.hpp"
+#include "core/checks/kernel/keep.hpp"
 #include "core/checks/kernel/keys.hpp"
 #include "core/checks/kernel/layout.hpp"
 #include "core/checks/kernel/read.hpp"
@@ -18,13 +20,19 @@ class KernelCheck : public Check {
   explicit KernelCheck(std::shared_ptr<const Spec> spec) : spec_(std::move(spec)) {}
 
   Plan plan() const override {
-    return {.programs = {whole_program(*spec_)},
-            .runs = !spec_->launches.empty() || spec_->load.refused,
-            .ending = spec_->ending};
+    return {
+        .programs = {whole_program(*spec_)},
+        .runs = !spec_->launches.empty() || spec_->load.refused,
+        .ending = spec_->ending,
+        .golden_files = spec_->launches.empty() ? std::vector<std::string>() : golden_files(*spec_),
+        .dump_inputs = [spec = spec_](const Compiled& build, std::uint64_t seed, const std::string& folder) {
+          return dump_buffers(*spec, bind(*spec, build, seed).buffers, nullptr, folder);
+        }};
   }
 
   Outcome run(const RunContext& context) const override {
     try {
+      if (!context.draft_token.empty()) return run_kernels(with_drafts(*spec_, context.draft_token), context);
       return run_kernels(*spec_, context);
     } catch (const Unsupported& lack) {
       return skipped(lack.what());

@@ -34,6 +34,15 @@ Range read_range(const Reader& reader, const Node* node);
 // `first`, followed by the buffers' names.
 Names with_buffer_names(Names first, std::span<const Buffer> buffers);
 
+// Files of elements.
+
+// Gives the buffer whichever of its type, count and shape its table leaves to its `file`.
+void take_size_from_file(const Reader& reader, const Node& table, Buffer& buffer);
+File read_buffer_file(const Reader& reader, const Node& node, const Buffer& buffer);
+// `listed` has the type and the count of what is compared. A file that one of `buffers` reads is not golden.
+File read_golden_file(const Reader& reader, const Node& node, const Buffer& listed,
+                      std::span<const Buffer> buffers);
+
 // What an expectation looks at.
 
 // Sets the buffer's shape, and its count.

@@ -73,6 +73,8 @@ Buffer read_buffer(const Reader& reader, const Entry& entry) {
     if (items != nullptr && !items->empty() && !sized) {
       buffer.count = (items->size() - 1) / buffer.lanes + 1;
     }
+  } else if (form != nullptr && form->key == "file") {
+    take_size_from_file(reader, table, buffer);
   } else if (!sized) {
     reader.missing(table, R"(a buffer needs "values", "bits", "count" or "shape")");
   }
@@ -108,13 +110,7 @@ Buffer read_buffer(const Reader& reader, const Entry& entry) {
 
 Contents read_listed_contents(const Reader& reader, const Entry& form, const Buffer& buffer) {
   const Node& node = *form.value;
-  if (form.key == "file") {
-    File file{reader.path(&node, std::filesystem::file_type::regular).value_or("")};
-    if (!file.path.empty() && buffer.type && buffer.count) {
-      try_now(reader, node.place, [&] { open_elements(file, *buffer.type, *buffer.count); });
-    }
-    return file;
-  }
+  if (form.key == "file") return read_buffer_file(reader, node, buffer);
 
   const std::span<const NodePtr> items = reader.array(&node);
   if (node.as<Array>() && (items.empty() || items.size() != buffer.count.value_or(items.size()))) {

@@ -79,6 +79,7 @@ Expectation::Form read_form(const Reader& reader, const Entry& form, const Expec
   if (form.key == "same_as") return read_same_as(reader, node, expectation.buffer, buffers);
   if (form.key == "agrees_with") return Contents(read_agrees_with(reader, node));
   if (form.key == "between") return read_range(reader, &node);
+  if (form.key == "file") return Contents(read_golden_file(reader, node, listed, buffers));
   if (form.key != "repeatable") return read_listed_contents(reader, form, listed);
   if (reader.boolean(&node) == false) reader.mistake(node.place, "false expects nothing; leave the key out");
   return Repeatable();

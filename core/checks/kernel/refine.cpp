@@ -20,8 +20,12 @@ class RefinedCheck : public Check {
 
   Plan plan() const override {
     Plan all = levels_.front().check->plan();
-    for (const Level& level : std::span(levels_).subspan(1))
-      std::ranges::move(level.check->plan().programs, std::back_inserter(all.programs));
+    for (const Level& level : std::span(levels_).subspan(1)) {
+      Plan plan = level.check->plan();
+      std::ranges::move(plan.programs, std::back_inserter(all.programs));
+      std::ranges::move(plan.golden_files, std::back_inserter(all.golden_files));
+    }
+    all.dump_inputs = nullptr;  // only the worker knows which level went wrong
     return all;
   }
 

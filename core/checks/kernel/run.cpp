@@ -6,6 +6,7 @@
 
 #include "core/base/hash.hpp"
 #include "core/checks/kernel/judge.hpp"
+#include "core/checks/kernel/keep.hpp"
 #include "core/checks/kernel/launch.hpp"
 
 namespace gpuvet::kernel {
@@ -29,7 +30,8 @@ Outcome expect_fault(Launcher& launcher, const Stream& stream, std::vector<Buffe
   }
 }
 
-// Shows the judge what one round leaves, unless it ends in a way that leaves the buffers not worth judging.
+// Shows the judge what one round leaves, if that is worth judging. Returns the outcome, unless another round
+// is wanted.
 std::optional<Outcome> run_round(const Spec& spec, const Binding& binding, const RunContext& context,
                                  Judge& judge) {
   const Compiled& build = *context.builds.front();
@@ -66,12 +68,18 @@ std::optional<Outcome> run_round(const Spec& spec, const Binding& binding, const
   overruns.reserve(slots.size());
   for (BufferIndex name = 0; name < slots.size(); ++name)
     overruns.push_back(arena.overrun(slots[name], binding.buffers[name].name));
-  if (const std::string found = join_lines(overruns); !found.empty()) return failed(Cause::overrun, found);
-  if (stopped) return stopped;
+  if (const std::string found = join_lines(overruns); !found.empty()) stopped = failed(Cause::overrun, found);
 
-  judge.look({arena, binding.buffers, slots},
-             spec.timing ? std::optional(marks.back().seconds_since(marks.front())) : std::nullopt);
-  return std::nullopt;
+  const Finals finals{arena, binding.buffers, slots};
+  if (!stopped) {
+    if (!context.draft_token.empty()) record_drafts(spec, finals);
+    judge.look(finals, spec.timing ? std::optional(marks.back().seconds_since(marks.front())) : std::nullopt);
+    if (judge.wants_a_round()) return std::nullopt;
+    stopped = judge.outcome();
+  }
+  if (stopped->status != Status::pass && !context.dump_folder.empty())
+    stopped->message += dump_buffers(spec, binding.buffers, &finals, context.dump_folder);
+  return stopped;
 }
 
 Outcome expect_refused_load(const Spec& spec, const RunContext& context) {
@@ -110,11 +118,10 @@ Outcome run_kernels(const Spec& spec, const RunContext& context) {
   const Binding binding = bind(spec, *context.builds.front(), context.seed);
   if (const std::optional<Outcome> no_room = reserve_room(binding, context.bench)) return *no_room;
   Judge judge(spec, !context.is_control);
-  do {
+  while (true) {
     if (judge.round() != 0) context.bench.forget_output();
     if (const std::optional<Outcome> stopped = run_round(spec, binding, context, judge)) return *stopped;
-  } while (judge.wants_a_round());
-  return judge.outcome();
+  }
 }
 
 }  // namespace gpuvet::kernel

@@ -1,8 +1,13 @@
 #include "core/checks/kernel/spec.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace gpuvet::kernel {
+
+std::uint64_t element_count(const Shape& shape) {
+  return std::accumulate(shape.begin(), shape.end(), std::uint64_t{1}, std::multiplies());
+}
 
 Formula formula_over(Expression expression, const Shape& shape, size_t buffers) {
   Formula formula{std::move(expression), shape};

@@ -41,6 +41,8 @@ struct Range {
 };
 struct File {
   std::string path;
+  bool npy = false;     // by its name
+  bool golden = false;  // --bless may record it
 };
 // What a witness computed. The answer is put here just before the check runs.
 struct Witnessed {
@@ -155,6 +157,7 @@ struct Spec {
   Ending ending;
 };
 
+std::uint64_t element_count(const Shape& shape);
 // `buffers` is how many of them were among the variables.
 Formula formula_over(Expression expression, const Shape& shape, size_t buffers);
 // The buffers whose final contents it reads.

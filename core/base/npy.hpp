@@ -1,0 +1,40 @@
+// The header of a NumPy .npy file, in versions 1 to 3 of the format.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/element.hpp"
+
+namespace gpuvet {
+
+constexpr std::string_view npy_magic = "\x93NUMPY";
+// Enough of a file's start to hold any header that is read.
+constexpr size_t npy_header_limit = 1 << 16;
+
+class NpyError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct NpyHeader {
+  Type type = Type::u8;  // bool is u8. NumPy has no bf16, which is its opaque V2
+  bool big_endian = false;
+  bool complex = false;                // then the first extent is 2: the real part and the imaginary
+  std::vector<std::uint64_t> extents;  // the fastest first, which is NumPy's last
+  std::uint64_t count = 1;             // their product
+  std::uint64_t offset = 0;            // of the first element
+};
+
+// From the start of a file of `file_size` bytes. Throws NpyError, whose message follows the file's name,
+// unless the rest of the file is exactly one array of numbers in C order.
+NpyHeader parse_npy_header(std::string_view start, std::uint64_t file_size);
+
+// What goes before little-endian elements.
+std::string npy_header(Type type, std::span<const std::uint64_t> extents);
+
+}  // namespace gpuvet

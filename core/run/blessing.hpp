@@ -1,0 +1,42 @@
+// What --bless does in the supervisor. Workers write drafts beside the golden files. When the run has ended,
+// a draft takes its file's place if every case that names the file went well and gave the same bytes.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/report/report.hpp"
+
+namespace gpuvet {
+
+class Blessing {
+ public:
+  Blessing() = default;
+  Blessing(const Blessing&) = delete;
+  Blessing& operator=(const Blessing&) = delete;
+  // Removes the drafts. No worker may still be running.
+  ~Blessing();
+
+  // For one case on one device, whose drafts are named by `token`.
+  void enrol(const std::string& token, std::span<const std::string> files);
+  // Takes note of how it ended. What passed becomes a skip, since it was compared with itself.
+  void settle(const std::string& token, CheckEvent& event);
+  void finish(Report& report) const;
+
+ private:
+  struct Golden {
+    std::string draft;   // the first, which the others must equal
+    std::string source;  // the case and device that gave it
+    std::string objection;
+    size_t unsettled = 0;
+  };
+
+  static void offer(Golden& golden, const std::string& draft, const CheckEvent& event);
+
+  std::map<std::string, Golden> goldens_;                     // by path
+  std::map<std::string, std::vector<std::string>> enrolled_;  // paths, by token
+};
+
+}  // namespace gpuvet
