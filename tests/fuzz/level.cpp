@@ -1,0 +1,12 @@
+// A level is read, with something to run, or refused.
+#include "core/qualify/level.hpp"
+
+#include "core/suite/selection.hpp"
+#include "tests/fuzz/input.hpp"
+
+void gpuvet::testing::try_input(std::string_view bytes) {
+  try {
+    insist(!load_level(as_file(bytes), std::nullopt).parts.empty());
+  } catch (const UsageError&) {
+  }
+}
