@@ -272,7 +272,10 @@ struct Node : Program {
   // For each device in turn, its outcomes; a pass among peers shows as their number.
   static std::string story(const Finished& done) {
     std::map<std::string, std::string> devices;
-    for (const Record& check : done.checks()) {
+    // On a loaded machine the holder overtakes a check that is slow to compile.
+    std::vector<Record> checks = done.checks();
+    std::ranges::sort(checks, {}, [](const Record& check) { return std::stoi(check.at("line")); });
+    for (const Record& check : checks) {
       const auto peers = check.find("metrics/peers/value");
       devices[check.at("device")] +=
           (peers == check.end() ? outcome_of(check) : peers->second.substr(0, 1)) + " ";
