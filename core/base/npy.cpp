@@ -88,7 +88,7 @@ void read_type(Literal& literal, NpyHeader& header) {
   header.type = static_cast<Type>(found - codes);
   header.big_endian = written.front() == '>';
   const bool has_no_order = size_of(header.type) == 1 || header.type == Type::bf16;
-  if (written.front() != '<' && !header.big_endian && !(written.front() == '|' && has_no_order))
+  if (written.front() != '<' && !header.big_endian && (written.front() != '|' || !has_no_order))
     throw NpyError(fmt::format("does not state the byte order of '{}'", printable(written)));
 }
 

@@ -15,6 +15,7 @@ struct Files : Program {
       template <class T> __global__ void leave(T*) {}
       __global__ void count(int* v, int from) { v[threadIdx.x] = from + threadIdx.x; }
       __global__ void bump(int* v, int) { v[threadIdx.x] += 1; }
+      __global__ void spoil(float* v, int) { v[threadIdx.x] += 1; }
       __global__ void stray(int* v, int) { v[0] = 7; *(volatile int*)8 = 1; })");
   }
 
@@ -130,6 +131,7 @@ BOOST_AUTO_TEST_CASE(what_went_wrong_is_never_blessed) {
   for (const auto& [keys, outcome] :
        {std::pair{launch("count", 3), "fail:expectation"},
         {launch("bump"), "fail:expectation"},  // it adds to the poison
+        {launch("spoil"), "error:suite"},
         {launch("count", 5), "fail:overrun"},
         {launch("stray"), "fail:fault"},
         {launch("count") + "expect.w = { of = 'v', sum = 0 }", "fail:expectation"},
@@ -141,6 +143,8 @@ BOOST_AUTO_TEST_CASE(what_went_wrong_is_never_blessed) {
     BOOST_TEST(matches(done.out, "was not recorded: s/bad on host:0 went wrong"));
     BOOST_TEST(listing("g") + read("g/v.npy") == "v.npyold");
   }
+  suite(golden("nan", launch("spoil") + "expect.v.allow_nan = true", "nan.npy"));
+  BOOST_TEST(run({"s.toml", "--bless"}).verdict() == "inconclusive:blessed");
   suite(golden("known", launch("count") + "xfail.reason = 'wrong'"));
   BOOST_TEST(run({"s.toml", "--bless"}).outcome("known") == "skip");
   suite(golden("input", launch("bump") + "buffers.v.file = 'in.npy'", "in.npy"));

@@ -4,6 +4,7 @@
 
 #include "core/base/replace.hpp"
 #include "core/checks/kernel/element_file.hpp"
+#include "core/checks/kernel/evidence.hpp"
 
 namespace gpuvet::kernel {
 namespace {
@@ -150,7 +151,10 @@ void record_drafts(const Spec& spec, const Finals& finals) {
     if (draft == nullptr || fs::exists(draft->path)) continue;
     fs::create_directories(fs::path(draft->path).parent_path());
     Expectation subject = expectation;
-    subject.form = Repeatable();  // it needs no expected elements
+    subject.form = Repeatable();  // it needs no expected elements, and agrees with itself
+    // Arithmetic on poison gives a NaN in every run.
+    if (const std::string words = hidden_non_numbers(subject, finals); !words.empty())
+      throw SuiteError(words);
     save_part(*draft, subject, finals, Side::actual);
   }
 }

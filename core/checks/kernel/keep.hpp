@@ -13,7 +13,8 @@ std::vector<std::string> golden_files(const Spec& spec);
 // The spec with a draft in place of each golden file, and a second run, which must match what the first
 // recorded. Throws SuiteError if no later run could.
 Spec with_drafts(Spec spec, std::string_view token);
-// Of such a spec. A draft that exists is left, and is then an expectation like any other.
+// Of such a spec. A draft that exists is left, and is then an expectation like any other. Throws SuiteError
+// for a NaN that is not allowed.
 void record_drafts(const Spec& spec, const Finals& finals);
 
 // With no `finals`, only what can be known without the device. Returns a line for each file that is left out,

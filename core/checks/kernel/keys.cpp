@@ -177,7 +177,7 @@ constexpr Key of_expect[] = {
      "Gives the metric `NAME.outliers`"},
     {"allow_nan", boolean,
      "`true`: `agrees_with`, `repeatable`, `same_as` or `of` may hold though the buffers "
-     "[have NaNs](judging.md#agreement-that-shows-nothing)"},
+     "[have NaNs](judging.md#agreement-that-shows-nothing), and `--bless` may record them"},
     {"norm", choice(norms), "Holds the [error as a whole](judging.md#norms) to `abs` or `rel`"},
     {"order", either<number, range>,
      "Beside a `norm`: the least [order of convergence](judging.md#order-of-convergence), or its range"}};

@@ -101,8 +101,8 @@ void check_combination(const Reader& reader, const Node& table, const Expectatio
          "has no effect on a statistic");
   refuse(std::holds_alternative<Range>(expectation.form), {"norm"},
          "needs a value for each element, not a range");
-  refuse(!can_hide_nan(expectation), {"allow_nan"},
-         "has no effect: only agrees_with, repeatable, same_as and of refuse NaNs");
+  refuse(!can_hide_nan(expectation) && table.find("file") == nullptr, {"allow_nan"},
+         "has no effect: only agrees_with, repeatable, same_as, of and --bless refuse NaNs");
   refuse(has_norm, {"ulp", "outliers"}, "is about single elements, and has no effect on a norm");
   refuse(!has_norm, {"order"}, R"(needs the "norm" of the error that converges)");
   refuse(!refined, {"order"}, "needs resolutions, such as refine.n = [16, 32, 64] in the check");
