@@ -176,8 +176,10 @@ BOOST_AUTO_TEST_CASE(the_floors_lie_between_half_speed_and_a_healthy_device) {
     return check.contains("metrics/" + metric + "/min") ? figure(check, metric + "/min") : 0;
   };
   const std::string pcie5 = facts("identify", {"max_link_generation=5", "max_link_width=16"});
-  const double link = floor_of(pcie5, "host-link", "to_device");
+  const double link = floor_of(pcie5, "host-link", "faster_way");
   BOOST_TEST((link > 57.0 / 2 && link < 37), link);
+  const double balance = floor_of(pcie5, "host-link", "balance");
+  BOOST_TEST((balance > 0.5 && balance < 28.0 / 37), balance);
 
   const std::string hbm =
       facts("describe_device", {"memory_clock_khz=2619000", "memory_bus_bits=5120", "ecc_enabled=1"});
@@ -193,8 +195,7 @@ BOOST_AUTO_TEST_CASE(a_slow_device_misses_its_floors) {
   const std::string fast = facts("identify", {"max_link_generation=20", "max_link_width=16"}) + ";" +
                            facts("describe_device", {"memory_clock_khz=1000000000", "memory_bus_bits=8192"});
   all_miss(shipped(fast, "bandwidth/memory*"), "below the limit .*60% of the peak");
-  all_miss(shipped(fast, "bandwidth/host-link"),
-           "^to_device is .*\nto_host is .*\nboth_ways is .*48% of the wire");
+  all_miss(shipped(fast, "bandwidth/host-link"), "^both_ways is .*\nfaster_way is .*48% of the wire");
   environment["GPUVET_HOST_DEVICES"] = "2";
   all_miss(shipped(fast, "bandwidth/peers"), "^to_peer is (.*\n)+faulty:[01]: ");
 }

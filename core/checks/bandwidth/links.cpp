@@ -259,7 +259,13 @@ std::vector<std::pair<std::string, std::uint32_t>> own_peers(const Meter& meter)
 Outcome measure_host_link(Meter& meter) {
   const FarEnd host = host_end(meter);
   Rates rates = Link(meter, host).measure(meter.spec.seconds, "to_host", "to_device");
-  return {.status = Status::pass, .metrics = {rates.back, rates.out, rates.both}};
+  const auto [slower, faster] = std::minmax(rates.out.value, rates.back.value);
+  return {.status = Status::pass,
+          .metrics = {rates.back,
+                      rates.out,
+                      rates.both,
+                      {"faster_way", faster, "GB/s"},
+                      {"balance", slower / faster, ""}}};
 }
 
 Outcome measure_peers(Meter& meter) {
