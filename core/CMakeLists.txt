@@ -11,13 +11,17 @@ add_library(gpuvet_device STATIC ${sources})
 target_link_libraries(gpuvet_device PUBLIC fmt::fmt PRIVATE Boost::headers ${CMAKE_DL_LIBS})
 target_compile_definitions(gpuvet_device PRIVATE BOOST_DLL_USE_STD_FS)
 
+add_library(gpuvet_prelude STATIC prelude/prelude.cpp)
+file(GLOB parts CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" prelude/*.h)
+gpuvet_embed(gpuvet_prelude ${parts})
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS base/*.cpp expression/*.cpp suite/*.cpp checks/*.cpp run/*.cpp report/*.cpp
                                            graphics/*.cpp qualify/*.cpp selftest/*.cpp fleet/*.cpp bundle/*.cpp
                                            authoring/*.cpp)
 add_library(gpuvet_core STATIC ${sources})
 target_link_libraries(gpuvet_core PUBLIC gpuvet_device Boost::headers Threads::Threads
-                      PRIVATE pugixml::pugixml tomlplusplus::tomlplusplus PkgConfig::xxhash)
-gpuvet_embed(gpuvet_core prelude/gpuvet.h authoring/starter.toml)
+                      PRIVATE gpuvet_prelude pugixml::pugixml tomlplusplus::tomlplusplus PkgConfig::xxhash)
+gpuvet_embed(gpuvet_core authoring/starter.toml)
 target_link_libraries(gpuvet_core PRIVATE PkgConfig::mpfr PNG::PNG)
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" checks/*.cu checks/*.h)
 file(GLOB_RECURSE pages CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.css *.js)

@@ -1,3 +1,4 @@
+add_subdirectory(support)
 add_subdirectory(common)
 add_subdirectory(cuda)
 add_subdirectory(hip)

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "core/base/files.hpp"
+#include "core/base/string_literal.hpp"
 #include "core/base/text.hpp"
 #include "core/checks/common_keys.hpp"
 #include "core/checks/outcome.hpp"
@@ -145,12 +146,7 @@ void read_unit(const Reader& reader, const Node& table, const std::string& share
 }  // namespace
 
 std::string line_directive(std::uint32_t line, const std::string& path) {
-  std::string escaped;
-  for (const char c : path) {
-    if (c == '"' || c == '\\' || c == '\n') escaped += '\\';
-    escaped += c == '\n' ? 'n' : c;
-  }
-  return fmt::format("#line {} \"{}\"\n", line, escaped);
+  return fmt::format("#line {} {}\n", line, string_literal(path));
 }
 
 std::string options_folder(const Reader& reader, const Node& check) {

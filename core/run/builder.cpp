@@ -6,15 +6,12 @@
 #include <utility>
 
 #include "core/checks/portable/portable.hpp"
+#include "core/prelude/prelude.hpp"
 #include "core/run/merging.hpp"
 #include "core/run/wire.hpp"
 
 namespace gpuvet {
 namespace {
-
-constexpr std::string_view portable_header =
-#include "prelude/gpuvet.h.inc"
-    ;
 
 // Nothing where the program's output cannot be told from its inputs.
 std::optional<Digest> cache_key(const BuildProgram& request, const std::vector<Reach>& reaches) {
@@ -123,7 +120,7 @@ Built Builder::build(const BuildProgram& request) {
   BuildProgram whole = request;
   for (size_t index = 0; index < reaches.size(); ++index) {
     Source& unit = whole.program.units[index];
-    if (reaches[index].portable_header) unit.headers.try_emplace("gpuvet.h", portable_header);
+    if (reaches[index].portable_header) unit.headers.try_emplace("gpuvet.h", portable_header());
     if (!request.cache) unit.flags |= GPUVET_NO_VENDOR_CACHE;
     if (reaches.size() > 1) unit.flags |= GPUVET_RELOCATABLE;
   }

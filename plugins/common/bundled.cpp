@@ -8,8 +8,9 @@
 
 #include <memory>
 
-#include "plugins/common/elf.hpp"
 #include "plugins/support/boundary.hpp"
+#include "plugins/support/elf.hpp"
+#include "plugins/support/identity.hpp"
 
 namespace gpuvet::plugin {
 namespace {

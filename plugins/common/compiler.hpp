@@ -13,7 +13,6 @@
 
 #include <fmt/format.h>
 
-#include <boost/algorithm/string/replace.hpp>
 #include <boost/core/noncopyable.hpp>
 #include <memory>
 #include <optional>
@@ -21,8 +20,10 @@
 #include <vector>
 
 #include "plugins/common/probe.hpp"
-#include "plugins/common/text.hpp"
 #include "plugins/support/boundary.hpp"
+#include "plugins/support/scratch.hpp"
+#include "plugins/support/source.hpp"
+#include "plugins/support/text.hpp"
 
 namespace gpuvet::plugin {
 
@@ -34,24 +35,13 @@ struct Unit {
   std::vector<std::string> header_texts;
   std::vector<std::string> options;
   std::vector<std::string> name_expressions;
-  std::shared_ptr<void> temporary_files;  // removed with the unit
+  std::unique_ptr<Scratch> temporary_files;
 };
 
 struct Output {
   std::string image;
   std::string assembly;  // where the compiler gives it unasked
 };
-
-// Gives the text its name in diagnostics and in __FILE__, even where it is compiled from a temporary copy.
-// A byte order mark is dropped, since it would no longer come first.
-inline std::string as_file(std::string name, std::string_view text) {
-  boost::replace_all(name, "\\", "\\\\");
-  boost::replace_all(name, "\"", "\\\"");
-  boost::replace_all(name, "\n", "\\n");
-  if (constexpr std::string_view mark = "\xef\xbb\xbf"; text.starts_with(mark))
-    text.remove_prefix(mark.size());
-  return fmt::format("#line 1 \"{}\"\n{}", name, text);
-}
 
 inline void add_headers_in_memory(const GpuvetProgram& program, Unit& unit) {
   for (size_t index = 0; index < program.header_names.count; ++index) {
@@ -91,7 +81,7 @@ void with_log(const GpuvetSink* artefacts, Work work) {
   std::string log;
   try {
     work(log);
-  } catch (const Failure& failure) {
+  } catch (const std::exception& failure) {
     put(artefacts, "log", log.empty() ? fmt::format("error: {}\n", failure.what()) : log);
     throw;
   }
@@ -178,7 +168,9 @@ struct Compiler {
   }
 
   // Both compilers have one result for a bad source, a bad name expression and most bad options, and their
-  // wording changes between versions. Compiling again with less tells which it was.
+  // wording changes between versions. Compiling again with less tells which it was, and keeps the errors of
+  // the probes out of a bad source's log. A bad name stays GPUVET_BAD_SOURCE: the core tells that for every
+  // plugin.
   static Failure blame(const GpuvetProgram& program, Failure failure, std::string& log) {
     if (failure.status != GPUVET_BAD_SOURCE) return failure;
     GpuvetProgram unnamed = program;

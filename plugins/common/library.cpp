@@ -4,7 +4,6 @@
 #include <dlfcn.h>
 #include <elf.h>
 #include <fmt/format.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <charconv>
@@ -13,8 +12,9 @@
 #include <fstream>
 
 #include "plugins/common/bundled.hpp"
-#include "plugins/common/text.hpp"
 #include "plugins/support/boundary.hpp"
+#include "plugins/support/identity.hpp"
+#include "plugins/support/text.hpp"
 
 namespace gpuvet::plugin {
 namespace {
@@ -167,19 +167,6 @@ std::optional<fs::path> find_headers(const Installed& library, std::string_view 
   if (root.filename() == "lib") root = root.parent_path();  // Debian's lib/x86_64-linux-gnu
   if (!is_present(root / "include" / header)) return std::nullopt;
   return root / "include";
-}
-
-fs::path plugin_file() {
-  Dl_info info{};
-  dladdr(reinterpret_cast<void*>(&plugin_file), &info);
-  return fs::absolute(info.dli_fname);
-}
-
-std::string stamp(const fs::path& file) {
-  struct stat status{};
-  if (stat(file.c_str(), &status) != 0) return fmt::format("{} absent\n", file.string());
-  return fmt::format("{} {} {}.{}\n", file.string(), status.st_size, status.st_mtim.tv_sec,
-                     status.st_mtim.tv_nsec);
 }
 
 Library::Library(fs::path file) : file_(std::move(file)) {

@@ -56,11 +56,6 @@ std::optional<std::filesystem::path> find_file(const std::string& name, const Pa
 // The installation's folder of headers, recognised by holding `header`.
 std::optional<std::filesystem::path> find_headers(const Installed& library, std::string_view header);
 
-std::filesystem::path plugin_file();
-
-// One line that changes when the file does.
-std::string stamp(const std::filesystem::path& file);
-
 // Stays loaded for the life of the process: vendors' libraries do not survive being unloaded.
 class Library {
  public:

@@ -2,7 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "plugins/common/text.hpp"
+#include "plugins/support/source.hpp"
+#include "plugins/support/text.hpp"
 
 namespace gpuvet::plugin {
 namespace {

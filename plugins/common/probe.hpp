@@ -12,9 +12,6 @@
 
 namespace gpuvet::plugin {
 
-// The file name that diagnostics give to all that is appended to a source.
-inline constexpr std::string_view appendix_name = "<name expressions>";
-
 // The text to append to a source.
 std::string signature_probes(std::span<const char* const> kernels);
 

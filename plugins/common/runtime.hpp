@@ -1,13 +1,9 @@
 // The runtime table of a GPU plugin, written once over CUDA's driver API and HIP's module API.
 //
-// `Vendor` gives what differs:
-//   Result, Device, Context, Stream, Event, Module, Kernel, Address, VariableAddress   the vendor's types
-//   api()                   its calls under the names used below, once its runtime has started
-//   failure(result)         a result as a Failure
+// `Vendor` gives, beside what calls.hpp and kernels.hpp ask for:
 //   attributes(), describe(device, sink)   the facts that are attributes, and those that are not
-//   open, close, select     a device's context
-//   not_ready, registers_attribute, max_threads_attribute, multiprocessors_attribute, cooperative_attribute
-//   copy, allow_shared_bytes, prefer_cache, launch_cooperative
+//   open, close                            a device's context
+//   not_ready, copy
 #pragma once
 
 #include <fmt/format.h>
@@ -20,9 +16,8 @@
 #include <string>
 #include <tuple>
 
-#include "core/abi/kernels.h"
-#include "plugins/common/elf.hpp"
-#include "plugins/support/boundary.hpp"
+#include "plugins/common/calls.hpp"
+#include "plugins/common/kernels.hpp"
 
 namespace gpuvet::plugin {
 
@@ -34,14 +29,15 @@ struct AttributeFact {
 };
 
 template <class Vendor>
-class Runtime {
+class Runtime : VendorCalls<Vendor> {
   using Result = Vendor::Result;
   using Address = Vendor::Address;
-
-  struct Opened {
-    Vendor::Device device;
-    Vendor::Context context;
-  };
+  using Calls = VendorCalls<Vendor>;
+  using Opened = Calls::Opened;
+  using Calls::check;
+  using Calls::native;
+  using Calls::on;
+  using Calls::require;
 
   struct Callback {
     void (*function)(void*);
@@ -52,41 +48,6 @@ class Runtime {
   static constexpr unsigned non_blocking_stream = 1;
   static constexpr unsigned register_mapped = 2;
 
-  static const Opened& native(GpuvetDevice* device) { return *reinterpret_cast<Opened*>(device); }
-  static Vendor::Stream native(GpuvetStream* stream) { return reinterpret_cast<Vendor::Stream>(stream); }
-  static Vendor::Event native(GpuvetEvent* event) { return reinterpret_cast<Vendor::Event>(event); }
-  static Vendor::Module native(GpuvetModule* module) { return reinterpret_cast<Vendor::Module>(module); }
-  static Vendor::Kernel native(GpuvetKernel* kernel) { return reinterpret_cast<Vendor::Kernel>(kernel); }
-
-  static void require(Result result) {
-    if (result != 0) throw Vendor::failure(result);
-  }
-
-  // A fault is sticky: even a harmless call repeats it.
-  static bool is_sticky(Result result) {
-    size_t available = 0;
-    size_t total = 0;
-    return Vendor::api().memory_info(&available, &total) == result;
-  }
-
- public:
-  // For a call on an open device. `invalid` is what an invalid argument means for that call.
-  static void check(Result result, GpuvetStatus invalid = GPUVET_INVALID_ARGUMENT) {
-    if (result == 0) return;
-    const Failure failure = Vendor::failure(result);
-    GpuvetStatus status = failure.status == GPUVET_INVALID_ARGUMENT ? invalid : failure.status;
-    // Each release adds faults that no table has yet, and ROCm can store one under an ordinary code.
-    if (is_sticky(result)) status = GPUVET_FAULT;
-    throw Failure(status, failure.what(), failure.code, failure.name);
-  }
-
-  // The current device belongs to a thread, and calls may come from any thread, for any device.
-  static const auto& on(GpuvetDevice* device) {
-    check(Vendor::select(native(device).context));
-    return Vendor::api();
-  }
-
- private:
   static Vendor::Device device_at(uint32_t index) {
     typename Vendor::Device device{};
     require(Vendor::api().get_device(&device, static_cast<int>(index)));
@@ -212,79 +173,6 @@ class Runtime {
     *seconds = milliseconds / 1e3;
   }
 
-  static void load_module(GpuvetDevice* device, GpuvetBytes image, GpuvetModule** module) {
-    // Neither vendor's call takes a size: it would read on past the end of a truncated image.
-    if (const std::string_view bytes(image.data, image.size);
-        is_elf(bytes) && declared_size(bytes) > image.size) {
-      throw Failure(GPUVET_BAD_IMAGE, fmt::format("the image is truncated: it has {} of its {} bytes",
-                                                  image.size, declared_size(bytes)));
-    }
-    typename Vendor::Module loaded{};
-    check(on(device).load_module(&loaded, image.data), GPUVET_BAD_IMAGE);
-    *module = reinterpret_cast<GpuvetModule*>(loaded);
-  }
-
-  static void unload_module(GpuvetDevice* device, GpuvetModule* module) {
-    check(on(device).unload_module(native(module)));
-  }
-
-  static void find_kernel(GpuvetDevice* device, GpuvetModule* module, const char* name,
-                          GpuvetKernel** kernel) {
-    typename Vendor::Kernel found{};
-    check(on(device).find_kernel(&found, native(module), name));
-    *kernel = reinterpret_cast<GpuvetKernel*>(found);
-  }
-
-  static void find_variable(GpuvetDevice* device, GpuvetModule* module, const char* name, void** address,
-                            size_t* size) {
-    typename Vendor::VariableAddress found{};
-    check(on(device).find_variable(&found, size, native(module), name));
-    *address = std::bit_cast<void*>(found);
-  }
-
-  static void allow_shared_bytes(GpuvetDevice* device, GpuvetKernel* kernel, uint32_t bytes) {
-    on(device);
-    check(Vendor::allow_shared_bytes(native(kernel), static_cast<int>(bytes)), GPUVET_REFUSED);
-  }
-
-  static void check_launch(Result result) {
-    if (result == 0) return;
-    // HIP answers a block beyond the kernel's launch bounds with the code of a fault.
-    if (Failure failure = Vendor::failure(result); failure.status == GPUVET_FAULT && !is_sticky(result)) {
-      throw Failure(GPUVET_REFUSED, failure.what(), failure.code, failure.name);
-    }
-    check(result, GPUVET_REFUSED);
-  }
-
-  static void launch(GpuvetDevice* device, GpuvetStream* stream, GpuvetKernel* kernel,
-                     const GpuvetLaunch* how) {
-    check_launch(on(device).launch(native(kernel), how->grid[0], how->grid[1], how->grid[2], how->block[0],
-                                   how->block[1], how->block[2], how->shared_bytes, native(stream),
-                                   how->arguments, nullptr));
-  }
-
-  static int attribute_of(GpuvetDevice* device, auto attribute) {
-    int value = 0;
-    check(on(device).get_attribute(&value, attribute, native(device).device));
-    return value;
-  }
-
-  static void resident_blocks(GpuvetDevice* device, GpuvetKernel* kernel, uint32_t threads,
-                              uint32_t shared_bytes, uint32_t* blocks) {
-    int each = 0;
-    check(on(device).occupancy(&each, native(kernel), static_cast<int>(threads), shared_bytes));
-    *blocks = each * attribute_of(device, Vendor::multiprocessors_attribute);
-  }
-
-  static void launch_cooperative(GpuvetDevice* device, GpuvetStream* stream, GpuvetKernel* kernel,
-                                 const GpuvetLaunch* how) {
-    if (attribute_of(device, Vendor::cooperative_attribute) == 0)
-      throw Failure(GPUVET_UNSUPPORTED, "the device has no cooperative launch");
-    check_launch(Vendor::launch_cooperative()(native(kernel), how->grid[0], how->grid[1], how->grid[2],
-                                              how->block[0], how->block[1], how->block[2], how->shared_bytes,
-                                              native(stream), how->arguments));
-  }
-
   static void register_memory(GpuvetDevice* device, void* address, size_t size) {
     check(on(device).register_memory(address, size, register_mapped));
   }
@@ -331,24 +219,6 @@ class Runtime {
     std::ignore = callback.release();
   }
 
-  static void prefer_cache(GpuvetDevice* device, GpuvetKernel* kernel, GpuvetCachePreference preference) {
-    on(device);
-    check(Vendor::prefer_cache(native(kernel), preference));
-  }
-
-  static void occupancy(GpuvetDevice* device, GpuvetKernel* kernel, uint32_t threads,
-                        GpuvetOccupancy* answer) {
-    const auto& api = on(device);
-    int registers = 0;
-    int max_threads = 0;
-    int blocks = 0;
-    check(api.get_kernel_attribute(&registers, Vendor::registers_attribute, native(kernel)));
-    check(api.get_kernel_attribute(&max_threads, Vendor::max_threads_attribute, native(kernel)));
-    check(api.occupancy(&blocks, native(kernel), static_cast<int>(threads), 0));
-    *answer = {static_cast<uint32_t>(registers), static_cast<uint32_t>(max_threads),
-               static_cast<uint32_t>(blocks)};
-  }
-
   // The vendors' errors for a pair with no path between them do not say that it is one.
   static void access_peer(GpuvetDevice* device, GpuvetDevice* peer) {
     const auto& api = on(device);
@@ -370,8 +240,6 @@ class Runtime {
   }
 
  public:
-  static constexpr GpuvetCooperative cooperative_table{entry<&resident_blocks>, entry<&launch_cooperative>};
-
   static constexpr GpuvetRuntime table{
       .count_devices = entry<&count_devices>,
       .describe_device = entry<&describe_device>,
@@ -390,12 +258,12 @@ class Runtime {
       .record_event = entry<&record_event>,
       .await_event = entry<&await_event>,
       .seconds_between = entry<&seconds_between>,
-      .load_module = entry<&load_module>,
-      .unload_module = entry<&unload_module>,
-      .find_kernel = entry<&find_kernel>,
-      .find_variable = entry<&find_variable>,
-      .allow_shared_bytes = entry<&allow_shared_bytes>,
-      .launch = entry<&launch>,
+      .load_module = entry<&Kernels<Vendor>::load_module>,
+      .unload_module = entry<&Kernels<Vendor>::unload_module>,
+      .find_kernel = entry<&Kernels<Vendor>::find_kernel>,
+      .find_variable = entry<&Kernels<Vendor>::find_variable>,
+      .allow_shared_bytes = entry<&Kernels<Vendor>::allow_shared_bytes>,
+      .launch = entry<&Kernels<Vendor>::launch>,
       .register_memory = entry<&register_memory>,
       .unregister_memory = entry<&unregister_memory>,
       .map_memory = entry<&map_memory>,
@@ -404,8 +272,8 @@ class Runtime {
       .query_event = entry<&query_event>,
       .synchronize_event = entry<&synchronize_event>,
       .add_callback = entry<&add_callback>,
-      .prefer_cache = entry<&prefer_cache>,
-      .occupancy = entry<&occupancy>,
+      .prefer_cache = entry<&Kernels<Vendor>::prefer_cache>,
+      .occupancy = entry<&Kernels<Vendor>::occupancy>,
       .access_peer = entry<&access_peer>,
       .copy_peer = entry<&copy_peer>,
   };

@@ -5,11 +5,12 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
-#include "plugins/common/elf.hpp"
 #include "plugins/cuda/cubin.hpp"
 #include "plugins/cuda/cuda.hpp"
 #include "plugins/cuda/includes.hpp"
 #include "plugins/cuda/toolkit.hpp"
+#include "plugins/support/elf.hpp"
+#include "plugins/support/identity.hpp"
 
 namespace gpuvet::plugin::cuda {
 namespace {

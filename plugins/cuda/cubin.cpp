@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "plugins/common/elf.hpp"
+#include "plugins/support/elf.hpp"
 
 namespace gpuvet::plugin::cuda {
 namespace {

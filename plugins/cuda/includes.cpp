@@ -1,9 +1,6 @@
 #include "plugins/cuda/includes.hpp"
 
-#include <cerrno>
-#include <cstdlib>
 #include <filesystem>
-#include <fstream>
 #include <system_error>
 
 namespace gpuvet::plugin::cuda {
@@ -64,22 +61,6 @@ bool exact_spelling_is_enough(const GpuvetProgram& program) {
   return true;
 }
 
-class TemporaryFolder : boost::noncopyable {
- public:
-  TemporaryFolder() : path_(fs::absolute(fs::temp_directory_path() / "gpuvet-headers-XXXXXX")) {
-    if (mkdtemp(path_.data()) == nullptr) throw std::system_error(errno, std::generic_category(), path_);
-  }
-  ~TemporaryFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  const std::string& path() const { return path_; }
-
- private:
-  std::string path_;
-};
-
 }  // namespace
 
 void add_named_headers(const GpuvetProgram& program, Unit& unit) {
@@ -89,16 +70,10 @@ void add_named_headers(const GpuvetProgram& program, Unit& unit) {
     add_headers_in_memory(program, unit);
     return;
   }
-  const auto folder = std::make_shared<TemporaryFolder>();
-  for (size_t index = 0; index < names.size(); ++index) {
-    const fs::path file = fs::path(folder->path()) / fs::path(names[index]).relative_path();
-    fs::create_directories(file.parent_path());
-    if (!(std::ofstream(file) << as_file(names[index], texts[index]) << std::flush)) {
-      throw Failure(GPUVET_OTHER_ERROR, fmt::format("cannot write {}", file.string()));
-    }
-  }
-  unit.options.push_back("-I" + folder->path());
-  unit.temporary_files = folder;
+  unit.temporary_files = std::make_unique<Scratch>();
+  for (size_t index = 0; index < names.size(); ++index)
+    unit.temporary_files->write(names[index], as_file(names[index], texts[index]));
+  unit.options.push_back("-I" + unit.temporary_files->folder());
 }
 
 }  // namespace gpuvet::plugin::cuda

@@ -6,9 +6,9 @@
 #include <set>
 
 #include "plugins/common/compiler.hpp"
-#include "plugins/common/elf.hpp"
 #include "plugins/cuda/cuda.hpp"
 #include "plugins/cuda/toolkit.hpp"
+#include "plugins/support/elf.hpp"
 
 namespace gpuvet::plugin::cuda {
 namespace {

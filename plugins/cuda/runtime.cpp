@@ -258,9 +258,9 @@ struct Driver {
 
 }  // namespace
 
-void select(GpuvetDevice* device) { Runtime<Driver>::on(device); }
+void select(GpuvetDevice* device) { VendorCalls<Driver>::on(device); }
 
-void check(CUresult result) { Runtime<Driver>::check(result); }
+void check(CUresult result) { VendorCalls<Driver>::check(result); }
 
 void* find_call(const char* symbol) {
   const auto get_address = driver_library().find<PFN_cuGetProcAddress_v12000>("cuGetProcAddress_v2");
@@ -277,7 +277,7 @@ void* find_call(const char* symbol) {
   return address;
 }
 
-const GpuvetCooperative* cooperative() { return &Runtime<Driver>::cooperative_table; }
+const GpuvetCooperative* cooperative() { return &Kernels<Driver>::cooperative_table; }
 
 const GpuvetRuntime* runtime() { return &Runtime<Driver>::table; }
 

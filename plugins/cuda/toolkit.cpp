@@ -9,6 +9,8 @@
 namespace gpuvet::plugin::cuda {
 namespace {
 
+Paths toolkit_roots() { return installation_roots({"/usr/local/cuda", "/opt/cuda"}); }
+
 // The latest CUDA that the driver serves. Asking initialises nothing.
 std::optional<Version> driver_version() {
   try {
@@ -22,14 +24,13 @@ std::optional<Version> driver_version() {
 }
 
 Installed choose_toolkit() {
-  const std::vector<Installed> found =
-      find_libraries({.stem = "libnvrtc.so",
-                      .companion = "libnvrtc-builtins.so",
-                      .oldest = 12,
-                      .newest = 13,
-                      .variable = "CUDA_PATH",
-                      .roots = installation_roots({"/usr/local/cuda", "/opt/cuda"}),
-                      .folders = loader_folders("libnvrtc.so")});
+  const std::vector<Installed> found = find_libraries({.stem = "libnvrtc.so",
+                                                       .companion = "libnvrtc-builtins.so",
+                                                       .oldest = 12,
+                                                       .newest = 13,
+                                                       .variable = "CUDA_PATH",
+                                                       .roots = toolkit_roots(),
+                                                       .folders = loader_folders("libnvrtc.so")});
   // A driver loads the cubins of any minor version, so it is only asked where the majors differ.
   if (found.front().major == found.back().major) return found.front();
   const std::optional<Version> driver = driver_version();
@@ -63,7 +64,7 @@ Installed find_cublaslt() {
                          .oldest = 12,
                          .newest = toolkit().major,
                          .variable = "CUDA_PATH",
-                         .roots = installation_roots({"/usr/local/cuda", "/opt/cuda"}),
+                         .roots = toolkit_roots(),
                          .folders = loader_folders("libcublasLt.so")})
       .front();
 }

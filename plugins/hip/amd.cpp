@@ -5,10 +5,10 @@
 #include <cerrno>
 #include <system_error>
 
-#include "plugins/common/text.hpp"
 #include "plugins/hip/properties.hpp"
 #include "plugins/hip/rocm.hpp"
 #include "plugins/hip/runtime.hpp"
+#include "plugins/support/text.hpp"
 
 namespace gpuvet::plugin::hip::platform {
 namespace {

@@ -4,8 +4,8 @@
 #include <charconv>
 #include <fstream>
 
-#include "plugins/common/text.hpp"
 #include "plugins/hip/gpu_metrics.hpp"
+#include "plugins/support/text.hpp"
 
 namespace gpuvet::plugin::hip {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <charconv>
 
-#include "plugins/common/elf.hpp"
 #include "plugins/common/probe.hpp"
 #include "plugins/hip/comgr.hpp"
+#include "plugins/support/elf.hpp"
 
 namespace gpuvet::plugin::hip {
 namespace {

@@ -5,10 +5,10 @@
 #include <boost/core/noncopyable.hpp>
 #include <vector>
 
-#include "plugins/common/text.hpp"
 #include "plugins/hip/comgr_api.hpp"
 #include "plugins/hip/rocm.hpp"
 #include "plugins/support/boundary.hpp"
+#include "plugins/support/text.hpp"
 
 namespace gpuvet::plugin::hip {
 namespace {

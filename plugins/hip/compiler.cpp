@@ -7,11 +7,12 @@
 #include <boost/container_hash/hash.hpp>
 #include <cstdlib>
 
-#include "plugins/common/elf.hpp"
 #include "plugins/hip/code_object.hpp"
 #include "plugins/hip/comgr.hpp"
 #include "plugins/hip/hip.hpp"
 #include "plugins/hip/rocm.hpp"
+#include "plugins/support/elf.hpp"
+#include "plugins/support/identity.hpp"
 
 namespace gpuvet::plugin::hip {
 namespace {

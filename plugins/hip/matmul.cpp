@@ -2,10 +2,10 @@
 // installation.
 #include "plugins/common/matmul.hpp"
 
-#include "plugins/common/text.hpp"
 #include "plugins/hip/hip.hpp"
 #include "plugins/hip/rocm.hpp"
 #include "plugins/hip/runtime.hpp"
+#include "plugins/support/text.hpp"
 
 namespace gpuvet::plugin::hip {
 namespace {

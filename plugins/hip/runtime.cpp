@@ -104,13 +104,13 @@ Failure failure_from(const Api& api, hipError_t result) {
   return {status_of(result), api.error_text(result), static_cast<int>(result), api.error_name(result)};
 }
 
-void select(GpuvetDevice* device) { Runtime<Hip>::on(device); }
+void select(GpuvetDevice* device) { VendorCalls<Hip>::on(device); }
 
-void check(hipError_t result) { Runtime<Hip>::check(result); }
+void check(hipError_t result) { VendorCalls<Hip>::check(result); }
 
 const Api& calls() { return Hip::api(); }
 
-const GpuvetCooperative* cooperative() { return &Runtime<Hip>::cooperative_table; }
+const GpuvetCooperative* cooperative() { return &Kernels<Hip>::cooperative_table; }
 
 const GpuvetRuntime* runtime() { return &Runtime<Hip>::table; }
 

@@ -15,6 +15,7 @@ gpuvet_add_plugin(host
   interop/shared_memory.cpp
   runtime/device.cpp
   runtime/executor.cpp
+  runtime/launch.cpp
   runtime/machine.cpp
   runtime/mapping.cpp
   runtime/memory.cpp
@@ -35,4 +36,4 @@ gpuvet_embed(gpuvet-host
   prelude/textures.h
   prelude/threads.h
   prelude/warp.h)
-target_link_libraries(gpuvet-host PRIVATE Boost::context fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(gpuvet-host PRIVATE gpuvet_plugin_support Boost::context Threads::Threads ${CMAKE_DL_LIBS})

@@ -2,6 +2,7 @@
 
 #include "plugins/host/compiler/compiler.hpp"
 #include "plugins/host/interop/interop.hpp"
+#include "plugins/host/runtime/launch.hpp"
 #include "plugins/host/runtime/runtime.hpp"
 #include "plugins/host/runtime/textures.hpp"
 

@@ -1,7 +1,6 @@
 // The plugin under test, as the command line names it:
 //   gpuvet-conformance [BOOST.TEST OPTIONS] -- --plugin FILE [--target T] [--device N]
-//                                              [--compiler-version MAJOR.MINOR] [--warp-size N] [--links
-//                                              yes|no]
+//       [--compiler-version MAJOR.MINOR] [--warp-size N] [--links yes|no]
 // The last three state what the caller means to test, and fail the run if the plugin says otherwise.
 // To add a test: put a case in the file for its subject, and its kernel in kernels/.
 #pragma once

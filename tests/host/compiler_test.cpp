@@ -62,6 +62,12 @@ BOOST_AUTO_TEST_CASE(a_log_points_at_the_users_line_and_nowhere_else) {
   BOOST_TEST(std::filesystem::is_empty(scratch.location()));
 }
 
+BOOST_AUTO_TEST_CASE(no_character_of_a_path_ends_its_line_directive) {
+  const Compiled compiled =
+      compile(plugin(), target(), {.path = "/suite/a\"b\\c\nd.cu", .text = harmless, .kernels = {"k"}});
+  BOOST_TEST(compiled.status == GPUVET_OK, compiled.error);
+}
+
 BOOST_AUTO_TEST_CASE(a_signature_stands_alone) {
   const Compiled compiled =
       attempt("__global__ void k(const float* __restrict__, const float*, float4*, float4) noexcept {}");

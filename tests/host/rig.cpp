@@ -4,6 +4,8 @@
 #include <fstream>
 #include <sstream>
 
+#include "core/prelude/prelude.hpp"
+
 namespace gpuvet::host_test {
 namespace {
 
@@ -36,7 +38,7 @@ Source kernel_file(const std::string& name, std::vector<std::string> kernels) {
   const std::string path = GPUVET_SOURCE_DIR "/tests/host/kernels/" + name;
   return {.path = path,
           .text = read_file(path),
-          .headers = {{"gpuvet.h", read_file(GPUVET_SOURCE_DIR "/core/prelude/gpuvet.h")}},
+          .headers = {{"gpuvet.h", std::string(portable_header())}},
           .kernels = std::move(kernels)};
 }
 

@@ -7,6 +7,7 @@
 #include "plugins/common/library.hpp"
 #include "plugins/cuda/cuda.hpp"
 #include "plugins/support/boundary.hpp"
+#include "plugins/support/identity.hpp"
 
 namespace gpuvet::plugin {
 namespace {

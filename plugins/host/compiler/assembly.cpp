@@ -2,16 +2,18 @@
 
 #include <charconv>
 
-#include "plugins/host/compiler/text.hpp"
+#include "plugins/support/text.hpp"
 
 namespace gpuvet::host {
+
+using plugin::split_at_any;
 
 Symbols read_symbols(std::string_view assembly) {
   Symbols symbols;
   Symbol* current = nullptr;
   std::string_view section;
-  for (const std::string_view line : split(assembly, "\n")) {
-    const std::vector<std::string_view> words = split(line, " \t,:@()[]+*\"");
+  for (const std::string_view line : split_at_any(assembly, "\n")) {
+    const std::vector<std::string_view> words = split_at_any(line, " \t,:@()[]+*\"");
     if (words.empty() || words[0].starts_with('#') || words[0].starts_with("//")) continue;
     const std::string_view first = words[0];
     if (line.starts_with(first) && line.substr(first.size()).starts_with(':')) {

@@ -5,11 +5,13 @@
 #include <cstring>
 
 #include "plugins/host/compiler/diagnostics.hpp"
-#include "plugins/host/compiler/text.hpp"
 #include "plugins/support/boundary.hpp"
+#include "plugins/support/text.hpp"
 
 namespace gpuvet::host {
 namespace {
+
+using plugin::contains;
 
 Arguments operator+(Arguments first, const Arguments& second) {
   first.insert(first.end(), second.begin(), second.end());

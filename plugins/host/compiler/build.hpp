@@ -6,6 +6,7 @@
 
 #include "plugins/host/compiler/process.hpp"
 #include "plugins/host/compiler/toolchain.hpp"
+#include "plugins/support/scratch.hpp"
 
 namespace gpuvet::host {
 
@@ -16,7 +17,7 @@ class Build {
   // Plain C++ has exceptions and the C++ library.
   Build(Arguments options, std::string& log, bool is_plain = false);
 
-  const Scratch& scratch() const { return scratch_; }
+  const plugin::Scratch& scratch() const { return scratch_; }
 
   // Returns the preprocessed text of `file`.
   std::string preprocess(const std::string& file, Arguments options);
@@ -37,7 +38,7 @@ class Build {
   Arguments options_;
   std::string& log_;
   bool is_plain_;
-  Scratch scratch_;
+  plugin::Scratch scratch_;
 };
 
 }  // namespace gpuvet::host

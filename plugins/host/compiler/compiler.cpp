@@ -1,13 +1,9 @@
 #include "plugins/host/compiler/compiler.hpp"
 
-#include <dlfcn.h>
 #include <fmt/core.h>
-#include <sys/stat.h>
 
 #include <filesystem>
-#include <iomanip>
 #include <set>
-#include <sstream>
 
 #include "core/abi/kernels.h"
 #include "plugins/host/compiler/build.hpp"
@@ -15,13 +11,17 @@
 #include "plugins/host/compiler/dialect.hpp"
 #include "plugins/host/compiler/exports.hpp"
 #include "plugins/host/compiler/prelude.hpp"
-#include "plugins/host/compiler/text.hpp"
 #include "plugins/host/image.hpp"
 #include "plugins/support/boundary.hpp"
+#include "plugins/support/identity.hpp"
+#include "plugins/support/source.hpp"
+#include "plugins/support/text.hpp"
 
 namespace gpuvet::host {
 namespace {
 
+using plugin::appendix_name;
+using plugin::contains;
 using plugin::Failure;
 using plugin::items;
 using plugin::put;
@@ -32,42 +32,31 @@ const Target& find_target(std::string_view name) {
   throw Failure(GPUVET_BAD_TARGET, fmt::format("unknown target {}; there are host and host-w64", name));
 }
 
-std::string file_identity(const char* path) {
-  struct stat status = {};
-  stat(path, &status);
-  return fmt::format("{} {} {}.{}", path, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
-}
-
 void describe(const GpuvetSink* facts) {
   const Toolchain& toolchain = find_toolchain();
-  // This plugin is part of the compiler: it holds the prelude, the options and the translation.
-  Dl_info self = {};
-  dladdr(&compiler_table, &self);
   put(facts, "compiler", toolchain.is_clang ? "clang" : "gcc");
   put(facts, "compiler_version", toolchain.version);
   put(facts, "compiler_path", toolchain.path);
+  // This plugin is part of the compiler: it holds the prelude, the options and the translation.
   put(facts, "compiler_identity",
-      fmt::format("{}; {}; {:x}", file_identity(toolchain.path.c_str()), file_identity(self.dli_fname),
+      fmt::format("{}{}{:x}\n", plugin::stamp(toolchain.path), plugin::stamp(plugin::plugin_file()),
                   std::hash<std::string>()(toolchain.banner + prelude_text({}))));
   put(facts, "compiler_headers", "");
 }
 
-std::string as_file(std::string_view name, std::string_view text) {
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
-  std::ostringstream file;
-  file << "#line 1 " << std::quoted(name) << '\n' << text << "\n\n";
-  return std::move(file).str();
+// The blank lines end a last line that the text left open, even one with a backslash.
+std::string as_closed_file(std::string_view name, std::string_view text) {
+  return plugin::as_file(name, text) + "\n\n";
 }
 
 std::string preprocess(Build& build, const GpuvetProgram& program, const Target& target) {
-  const Scratch& scratch = build.scratch();
+  const plugin::Scratch& scratch = build.scratch();
   for (size_t i = 0; i < program.header_names.count; ++i) {
     const std::string_view name = program.header_names.items[i];
     if (contains(fmt::format("/{}/", name), "/../")) {
       throw Failure(GPUVET_INVALID_ARGUMENT, fmt::format("the header name {} holds \"..\"", name));
     }
-    scratch.write(fmt::format("headers/{}", name), as_file(name, program.header_texts.items[i]));
+    scratch.write(fmt::format("headers/{}", name), as_closed_file(name, program.header_texts.items[i]));
   }
   const Arguments user_options(items(program.options).begin(), items(program.options).end());
   Arguments options = {fmt::format("-D__GPUVET_WARP_SIZE__={}", target.warp_size),
@@ -85,7 +74,8 @@ std::string preprocess(Build& build, const GpuvetProgram& program, const Target&
   for (size_t i = 0; i < program.kernels.count; ++i) exports += declare_kernel(i, program.kernels.items[i]);
   for (size_t i = 0; i < program.variables.count; ++i)
     exports += declare_variable(i, program.variables.items[i]);
-  const std::string unit = as_file(program.path, program.source) + as_file(exports_file, exports);
+  const std::string unit =
+      as_closed_file(program.path, program.source) + as_closed_file(appendix_name, exports);
   return build.preprocess(scratch.write(fmt::format("source/{}", source_file), unit), std::move(options));
 }
 
@@ -96,8 +86,8 @@ std::string compile_to_assembly(Build& build, const std::string& text, std::stri
   try {
     return build.compile(text);
   } catch (const Failure& failure) {
-    const size_t marker = text.find(fmt::format("\"{}\"", exports_file));
-    if (failure.status != GPUVET_BAD_SOURCE || !contains(log, exports_file) || marker == std::string::npos)
+    const size_t marker = text.find(fmt::format("\"{}\"", appendix_name));
+    if (failure.status != GPUVET_BAD_SOURCE || !contains(log, appendix_name) || marker == std::string::npos)
       throw;
     const std::string with_exports = log;
     log.resize(earlier);

@@ -2,10 +2,13 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
-#include "plugins/host/compiler/text.hpp"
+#include "plugins/support/text.hpp"
 
 namespace gpuvet::host {
 namespace {
+
+using plugin::contains;
+using plugin::split_at_any;
 
 // The driver reports for a program that it ran, and then exits as it does for a mistake in the source.
 bool reports_crash(std::string_view line) {
@@ -26,9 +29,9 @@ bool is_about_plumbing(std::string_view line) {
 
 }  // namespace
 
-std::string clean_log(std::string_view output, const Scratch& scratch) {
+std::string clean_log(std::string_view output, const plugin::Scratch& scratch) {
   std::string log;
-  for (const std::string_view original : split(output, "\n")) {
+  for (const std::string_view original : split_at_any(output, "\n")) {
     std::string line(original);
     boost::replace_all(line, scratch.path("headers/"), "");
     boost::replace_all(line, scratch.path(""), "");
@@ -43,11 +46,11 @@ std::string clean_log(std::string_view output, const Scratch& scratch) {
 
 bool has_crashed(const Outcome& outcome) {
   return outcome.signal != 0 || outcome.exit_code > 128 ||
-         std::ranges::any_of(split(outcome.output, "\n"), reports_crash);
+         std::ranges::any_of(split_at_any(outcome.output, "\n"), reports_crash);
 }
 
 std::string_view first_error(std::string_view log) {
-  const std::vector<std::string_view> lines = split(log, "\n");
+  const std::vector<std::string_view> lines = split_at_any(log, "\n");
   const auto found = std::ranges::find_if(lines, [](std::string_view line) {
     return contains(line, "error: ") || contains(line, "undefined ") || contains(line, "multiple definition");
   });

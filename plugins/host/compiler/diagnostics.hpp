@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "plugins/host/compiler/process.hpp"
+#include "plugins/support/scratch.hpp"
 
 namespace gpuvet::host {
 
@@ -13,7 +14,7 @@ inline constexpr std::string_view prelude_file = "gpuvet-prelude.h";
 inline constexpr std::string_view source_file = "gpuvet-kernel.cu";
 
 // Without temporary paths, and without remarks about the prelude.
-std::string clean_log(std::string_view output, const Scratch& scratch);
+std::string clean_log(std::string_view output, const plugin::Scratch& scratch);
 
 bool has_crashed(const Outcome& outcome);
 

@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include "plugins/host/compiler/dialect.hpp"
-#include "plugins/host/compiler/text.hpp"
 #include "plugins/host/prelude/abi.h"
 #include "plugins/support/boundary.hpp"
+#include "plugins/support/text.hpp"
 
 namespace gpuvet::host {
 namespace {
+
+using plugin::contains;
 
 std::string_view without_ampersand(std::string_view expression) {
   return expression.substr(expression.starts_with('&') ? 1 : 0);

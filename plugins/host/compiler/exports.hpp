@@ -11,9 +11,6 @@
 
 namespace gpuvet::host {
 
-// Diagnostics give this as the file of the added declarations.
-inline constexpr std::string_view exports_file = "<name expressions>";
-
 struct ExportedKernel {
   std::string lowered_name;
   std::string signature;

@@ -7,11 +7,14 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "plugins/host/compiler/text.hpp"
 #include "plugins/support/boundary.hpp"
+#include "plugins/support/text.hpp"
 
 namespace gpuvet::host {
 namespace {
+
+using plugin::contains;
+using plugin::split_at_any;
 
 bool is_program(const std::string& path) {
   std::error_code ignored;
@@ -28,7 +31,7 @@ std::string locate_compiler() {
   }
   const char* variable = std::getenv("PATH");
   const std::string_view folders = variable != nullptr ? variable : "/usr/bin:/bin";
-  for (const std::string_view folder : split(folders, ":")) {
+  for (const std::string_view folder : split_at_any(folders, ":")) {
     std::string candidate = fmt::format("{}/{}", folder, name);
     if (folder.starts_with('/') && is_program(candidate)) return candidate;
   }
@@ -40,7 +43,7 @@ std::string locate_compiler() {
 // "g++ (Debian 12.2.0-14) 12.2.0" or "Debian clang version 19.1.7 (3)": the first number outside brackets.
 std::string version_in(std::string_view banner) {
   std::ptrdiff_t depth = 0;
-  for (const std::string_view word : split(banner.substr(0, banner.find('\n')), " ")) {
+  for (const std::string_view word : split_at_any(banner.substr(0, banner.find('\n')), " ")) {
     unsigned major = 0;
     unsigned minor = 0;
     if (depth == 0 && std::sscanf(std::string(word).c_str(), "%4u.%4u", &major, &minor) == 2) {

@@ -47,3 +47,21 @@ struct GpuvetDevice {
   gpuvet::host::Executor all_cores_;
   std::list<GpuvetStream> streams_;  // last, because their work uses the rest
 };
+
+namespace gpuvet::host {
+
+// On the null stream, work runs inside this call.
+inline void submit(GpuvetStream* stream, GpuvetStream::Work work) {
+  if (stream == nullptr) return work();
+  stream->submit(std::move(work));
+}
+
+// After a fault such work is dropped, while events and callbacks still take their turn.
+template <class Work>
+void submit_unless_faulted(const GpuvetDevice* device, GpuvetStream* stream, Work work) {
+  submit(stream, [device, work = std::move(work)]() mutable {
+    if (!device->faulted()) work();
+  });
+}
+
+}  // namespace gpuvet::host

@@ -11,7 +11,9 @@
 #include "plugins/host/descriptor.hpp"
 #include "plugins/host/target.hpp"
 #include "plugins/support/boundary.hpp"
+#include "plugins/support/elf.hpp"
 
+using gpuvet::plugin::Elf;
 using gpuvet::plugin::Failure;
 
 // The ELF ABI's way to a module's thread-local storage. Unlike dlinfo, it allocates that on first use.
@@ -46,16 +48,6 @@ void* open_library(std::string_view elf) {
   return library;
 }
 
-template <class Entry>
-Entry read_entry(std::string_view elf, size_t table, size_t index) {
-  const size_t offset = table + index * sizeof(Entry);
-  if (offset + sizeof(Entry) > elf.size())
-    throw Failure(GPUVET_BAD_IMAGE, "the image's tables are cut short");
-  Entry entry;
-  std::memcpy(&entry, elf.data() + offset, sizeof entry);
-  return entry;
-}
-
 }  // namespace
 
 GpuvetModule::GpuvetModule(std::string_view elf) : library_(open_library(elf), dlclose) {
@@ -64,21 +56,13 @@ GpuvetModule::GpuvetModule(std::string_view elf) : library_(open_library(elf), d
 }
 
 // An image exports nothing, so its symbols come from the full table, which also has their sizes.
-void GpuvetModule::read_symbols(std::string_view elf) {
+void GpuvetModule::read_symbols(std::string_view image) {
   link_map* loaded = nullptr;
   dlinfo(library_.get(), RTLD_DI_LINKMAP, static_cast<void*>(&loaded));
-  const auto header = read_entry<Elf64_Ehdr>(elf, 0, 0);
-  const auto section = [&](size_t index) { return read_entry<Elf64_Shdr>(elf, header.e_shoff, index); };
-  Elf64_Shdr table = {};
-  for (size_t i = 0; i < header.e_shnum; ++i) {
-    if (section(i).sh_type == SHT_SYMTAB) table = section(i);
-  }
-  const std::string_view names = elf.substr(section(table.sh_link).sh_offset);
-  for (size_t i = 0; i < table.sh_size / sizeof(Elf64_Sym); ++i) {
-    const auto symbol = read_entry<Elf64_Sym>(elf, table.sh_offset, i);
-    if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx >= header.e_shnum) continue;
-    const std::string_view name =
-        names.substr(symbol.st_name, names.find('\0', symbol.st_name) - symbol.st_name);
+  const Elf elf(image);
+  for (const Elf::Symbol& symbol : elf.symbols()) {
+    if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx >= elf.sections().size()) continue;
+    const std::string_view name = symbol.name;
     char* address = reinterpret_cast<char*>(loaded->l_addr + symbol.st_value);
     if (const std::string_view prefix = gpuvet_host::record_prefix; name.starts_with(prefix)) {
       const auto& record = *reinterpret_cast<const gpuvet_host::KernelRecord*>(address);
@@ -89,7 +73,7 @@ void GpuvetModule::read_symbols(std::string_view elf) {
       const bool is_guard = name.starts_with("_ZGV") || name == "__tls_guard";
       (is_guard ? guards_ : shared_variables_).push_back({symbol.st_value, symbol.st_size});
     } else if (ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT && symbol.st_size > 0) {
-      const bool writable = (section(symbol.st_shndx).sh_flags & SHF_WRITE) != 0;
+      const bool writable = (elf.sections()[symbol.st_shndx].sh_flags & SHF_WRITE) != 0;
       variables_.emplace(name, Variable{{address, symbol.st_size}, writable});
     }
   }

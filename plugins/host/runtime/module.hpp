@@ -47,7 +47,7 @@ struct GpuvetModule {
     size_t size;
   };
 
-  void read_symbols(std::string_view elf);
+  void read_symbols(std::string_view image);
 
   std::unique_ptr<void, int (*)(void*)> library_;
   std::map<std::string, GpuvetKernel, std::less<>> kernels_;

@@ -1,11 +1,10 @@
-// The host backend's runtime. Work runs inside the call that queues it, so streams keep their order for free.
+// The host backend's runtime: devices, memory, streams, events and modules.
 #pragma once
 
-#include "core/abi/kernels.h"
+#include "core/abi/plugin.h"
 
 namespace gpuvet::host {
 
 extern const GpuvetRuntime runtime_table;
-extern const GpuvetCooperative cooperative_table;
 
 }  // namespace gpuvet::host

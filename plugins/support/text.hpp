@@ -1,4 +1,4 @@
-// The few string operations that C++20 lacks and these plugins need.
+// The few string operations that C++20 lacks and the plugins need.
 #pragma once
 
 #include <algorithm>
@@ -18,6 +18,17 @@ inline std::vector<std::string_view> split(std::string_view text, char separator
   while (!text.empty()) {
     pieces.push_back(text.substr(0, text.find(separator)));
     text.remove_prefix(std::min(text.size(), pieces.back().size() + 1));
+  }
+  return pieces;
+}
+
+// Without the empty pieces.
+inline std::vector<std::string_view> split_at_any(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> pieces;
+  while (!text.empty()) {
+    const size_t end = std::min(text.find_first_of(separators), text.size());
+    if (end > 0) pieces.push_back(text.substr(0, end));
+    text.remove_prefix(std::min(end + 1, text.size()));
   }
   return pieces;
 }

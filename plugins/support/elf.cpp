@@ -1,4 +1,4 @@
-#include "plugins/common/elf.hpp"
+#include "plugins/support/elf.hpp"
 
 #include <algorithm>
 #include <limits>

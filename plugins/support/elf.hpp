@@ -1,4 +1,4 @@
-// Reading the 64-bit ELF files that both vendors' compilers produce.
+// Reading the 64-bit ELF files that every backend's compiler produces.
 #pragma once
 
 #include <elf.h>

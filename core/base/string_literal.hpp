@@ -1,0 +1,19 @@
+// Text as C++ source spells it. It is inline because the plugins, which link nothing of the core, use it too.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace gpuvet {
+
+// With its quotes.
+inline std::string string_literal(std::string_view text) {
+  std::string literal = "\"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\' || c == '\n') literal += '\\';
+    literal += c == '\n' ? 'n' : c;
+  }
+  return literal + '"';
+}
+
+}  // namespace gpuvet
