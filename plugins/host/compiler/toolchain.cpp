@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <cstdio>
+#include <charconv>
 #include <cstdlib>
 #include <filesystem>
 
@@ -46,7 +46,9 @@ std::string version_in(std::string_view banner) {
   for (const std::string_view word : split_at_any(banner.substr(0, banner.find('\n')), " ")) {
     unsigned major = 0;
     unsigned minor = 0;
-    if (depth == 0 && std::sscanf(std::string(word).c_str(), "%4u.%4u", &major, &minor) == 2) {
+    const auto [dot, error] = std::from_chars(word.begin(), word.end(), major);
+    if (depth == 0 && error == std::errc{} && dot != word.end() && *dot == '.' &&
+        std::from_chars(dot + 1, word.end(), minor).ec == std::errc{}) {
       return fmt::format("{}.{}", major, minor);
     }
     depth += std::ranges::count(word, '(') - std::ranges::count(word, ')');
