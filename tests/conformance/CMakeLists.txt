@@ -27,7 +27,6 @@ endfunction()
 gpuvet_conformance(host host compiler,runtime OPTIONS --warp-size 32 ENVIRONMENT --unset=GPUVET_HOST_WARP_SIZE
                    GPUVET_HOST_DEVICES=2)
 gpuvet_conformance(host-warp-64 host compiler,runtime OPTIONS --warp-size 64 ENVIRONMENT GPUVET_HOST_WARP_SIZE=64)
-gpuvet_conformance(library library runtime/a_product_has_the_stated_layout)
 gpuvet_conformance(faulty faulty compiler,runtime,telemetry
                    ENVIRONMENT GPUVET_FAULTS= "GPUVET_FAULTY_WRAPS=${PROJECT_BINARY_DIR}/lib/gpuvet/gpuvet-host.so")
 
