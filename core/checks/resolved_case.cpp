@@ -47,6 +47,11 @@ Subject subject_of(const Case& test) {
   return kind ? kind->subject : Subject::software;
 }
 
+bool is_observation(const Case& test) {
+  const Subject subject = subject_of(test);
+  return subject == Subject::record || subject == Subject::inventory;
+}
+
 ResolvedCase::ResolvedCase(const Case& test, std::string_view backend, const Facts& facts, Mistakes& mistakes)
     : test_(test), facts_(facts), mistakes_(mistakes), kind_(find_kind(test, mistakes)), tree_(test.check) {
   if (kind_ == nullptr) return;

@@ -18,6 +18,8 @@ struct Variant {
 };
 
 Subject subject_of(const Case& test);
+// It judges the machine or the whole run, and opens no device.
+bool is_observation(const Case& test);
 
 // Borrows all that it is given. What it returns means nothing if there are mistakes.
 class ResolvedCase {

@@ -62,17 +62,12 @@ void exclude(Catalogue& catalogue, const Options& options) {
   }
 }
 
-bool judges_the_run(const Case& test) {
-  const Subject subject = subject_of(test);
-  return subject == Subject::record || subject == Subject::inventory;
-}
-
 // Dealt out in the order of their ids, so that shards are even, and the order of paths does not matter. What
 // judges a whole run goes with every shard, since each is a run of its own.
 std::set<std::string> ids_in(Shard shard, const std::vector<Case>& cases) {
   std::set<std::string> dealt;
   std::set<std::string> common;
-  for (const Case& test : cases) (judges_the_run(test) ? common : dealt).insert(test.id);
+  for (const Case& test : cases) (is_observation(test) ? common : dealt).insert(test.id);
   if (dealt.empty()) dealt.swap(common);
   std::set<std::string> own;
   std::uint64_t place = 0;

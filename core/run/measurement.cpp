@@ -47,7 +47,7 @@ std::optional<Outcome> Measurement::conclude() {
   const bool suspect = missed_ && watch_ != nullptr && !shared_;
   if (suspect && !watch_->counted_since(taken_at_)) return std::nullopt;
   Outcome outcome = *std::exchange(taken_, std::nullopt);
-  if (const std::optional<std::string> other = suspect ? watch_->other_user(1) : std::nullopt) {
+  if (const std::optional<std::string> other = suspect ? watch_->other_user_beside_ours() : std::nullopt) {
     Outcome doubt = erred(Cause::device, fmt::format("the device was free at the start, but now {}\n{}",
                                                      *other, outcome.message));
     doubt.metrics = std::move(outcome.metrics);

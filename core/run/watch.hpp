@@ -34,6 +34,7 @@ class Watch {
 
   // Why the device looks to be in use by others, when `own` processes of ours have it open.
   std::optional<std::string> other_user(unsigned own) const;
+  std::optional<std::string> other_user_beside_ours() const { return other_user(guarded_own_.value_or(1)); }
   // From now on, more than `own` processes on the device while it is loaded or judged mean a newcomer.
   void guard(unsigned own) { guarded_own_ = own; }
   // How the device, which was free, has come to be used by others.

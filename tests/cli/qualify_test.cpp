@@ -148,6 +148,12 @@ BOOST_AUTO_TEST_CASE(a_miss_is_blamed_on_the_device_only_when_it_was_alone) {
   BOOST_TEST(matches(done.check("in").at("message"), "beside the other devices, and .* alone"));
 }
 
+BOOST_AUTO_TEST_CASE(the_server_of_mps_excuses_no_miss) {
+  link("limits.to_host.min = 1e9\n");
+  plant("describe_device:fact=mps_enabled=1;read:reading=processes=2:from=2");
+  BOOST_TEST(qualify("load.toml").outcome("in") == "fail:expectation");
+}
+
 BOOST_AUTO_TEST_CASE(the_inventory) {
   environment["GPUVET_HOST_DEVICES"] = "2";
   BOOST_TEST(qualify("watch.toml", {"--expect-gpus", "2", "--device", "1"}).outcome("count") == "pass");
@@ -314,7 +320,7 @@ BOOST_AUTO_TEST_CASE(mistakes_are_refused) {
       {{"-l", "key.toml"}, "key.toml:2:1: error: unknown key"},
       {{"--duration", "1h"}, "fixed length"},
       {{"-l", "burn-in", "--duration", "2"}, "a time with its unit"},
-      {{"-l", "param.toml"}, "line 3 of the level sets \"efort\".*did you mean \"effort\""},
+      {{"-l", "param.toml"}, R"(line 3 of the level sets "efort".*did you mean "effort")"},
       {{"-p", "slip.toml"}, "slip.toml:3:.*would not apply; did you mean \"quick\""},
       {{"-l", "load.toml", "-p", "case.toml"}, "did you mean \"link/in\""},
       {{"-l", "load.toml", "-p", "level.toml"}, "limits for the level quick, and none for load"},
