@@ -70,6 +70,7 @@ int execute(const Options& options, const Catalogue& catalogue, Crew& crew,
             const std::function<std::vector<Seat>(Report&)>& find_seats, Monitor* monitor,
             const Conduct& conduct) {
   check_output_paths(options, catalogue.files);
+  spare_what_suites_read(options, catalogue.files);
   Blessing blessing;
   const RunSettings run{
       .seed = options.seed.value_or(std::random_device()()),

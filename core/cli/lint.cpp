@@ -10,8 +10,8 @@ namespace gpuvet {
 
 int lint_command(const Options& options) {
   const Catalogue catalogue = load_catalogue(options);
-  fmt::print("{} in {}: no mistakes\n", counted(catalogue.cases.size(), "case"),
-             counted(catalogue.files.size(), "file"));
+  fmt::print("{} in {}{}: no mistakes\n", counted(catalogue.cases.size(), "case"),
+             counted(catalogue.files.size(), "file"), options.paths.empty() ? " of the shipped suites" : "");
   return exit_pass;
 }
 

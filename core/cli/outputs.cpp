@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <filesystem>
 
 #include "core/base/replace.hpp"
+#include "core/cli/reach.hpp"
 #include "core/report/csv.hpp"
 #include "core/report/html.hpp"
 #include "core/report/junit.hpp"
@@ -63,7 +65,7 @@ void check_output_paths(const Options& options, const std::vector<std::string>& 
   for (const auto& [option, path] : options.outputs) {
     if (path == "/dev/null") continue;
     // `--results *.toml` must not cost the user a suite.
-    if (fs::path(path).extension() == ".toml") {
+    if (boost::iequals(fs::path(path).extension().native(), ".toml")) {
       throw UsageError(
           fmt::format("{} is the name of a suite file, and results are not written over one", path));
     }
@@ -80,6 +82,22 @@ void check_output_paths(const Options& options, const std::vector<std::string>& 
         throw UsageError(fmt::format("{} and {} name the same file", option, other));
     }
   }
+}
+
+void spare_what_suites_read(const Options& options, const std::vector<std::string>& suites) {
+  // A reach can hold too many files, and must not stop a run from replacing its own last report.
+  constexpr std::string_view of_reports[] = {".html", ".md", ".csv", ".xml", ".json", ".jsonl", ".prom"};
+  const auto is_at_risk = [&](const auto& output) {
+    std::error_code absent;
+    const fs::path path = output.second;
+    return fs::is_regular_file(path, absent) && !is_stream(path) && !holds_results(path) &&
+           std::ranges::count(of_reports, path.extension().native()) == 0;
+  };
+  Options at_risk;
+  std::ranges::copy_if(options.outputs, std::inserter(at_risk.outputs, at_risk.outputs.end()), is_at_risk);
+  if (at_risk.outputs.empty()) return;
+  const std::set<std::string> files = reach_of(suites).files;
+  check_output_paths(at_risk, {files.begin(), files.end()});
 }
 
 bool has_standard_output(const Options& options) {

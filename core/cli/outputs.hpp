@@ -22,6 +22,9 @@ std::span<const Output> all_outputs();
 // Throws UsageError if one of Options::outputs would be written over a suite, one of `inputs`, or another.
 void check_output_paths(const Options& options, const std::vector<std::string>& inputs);
 
+// The same for the sources, headers, data and golden files of `suites`.
+void spare_what_suites_read(const Options& options, const std::vector<std::string>& suites);
+
 // Whether one of Options::outputs goes there. If so, people get standard error.
 bool has_standard_output(const Options& options);
 

@@ -39,6 +39,8 @@ std::vector<std::string> suites_at(const std::string& path) {
   const fs::path place = shipped ? shipped_suites(path) : path;
   try {
     if (!fs::exists(place)) {
+      if (!shipped && fs::exists(path + ".toml"))
+        throw UsageError(fmt::format(R"(there is no file or folder {0}; did you mean "{0}.toml"?)", path));
       throw UsageError(fmt::format("there is no file or folder {}{}", place.string(),
                                    shipped ? "" : suggestion(path, shipped_names)));
     }

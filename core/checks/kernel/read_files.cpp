@@ -1,6 +1,8 @@
 // The `file` of a buffer or an expectation.
 #include <fmt/core.h>
 
+#include <boost/algorithm/string/case_conv.hpp>
+
 #include "core/checks/kernel/element_file.hpp"
 #include "core/checks/kernel/read.hpp"
 
@@ -30,6 +32,13 @@ void check_file(const Reader& reader, const Node& node, const File& file, const 
 File read_file_name(const Reader& reader, const Node& node) {
   return {reader.path(&node, fs::file_type::regular).value_or(""),
           has_npy_name(reader.text(&node).value_or(""))};
+}
+
+// A slip in `file` must not let --bless replace a kernel, a header or a suite.
+bool is_named_like_code(const fs::path& path) {
+  constexpr std::string_view of_code[] = {".toml", ".cu", ".cuh", ".hip", ".h",
+                                          ".hpp",  ".c",  ".cc",  ".cpp", ".cxx"};
+  return std::ranges::count(of_code, boost::to_lower_copy(path.extension().string())) != 0;
 }
 
 }  // namespace
@@ -76,7 +85,7 @@ File read_golden_file(const Reader& reader, const Node& node, const Buffer& list
     return input != nullptr && input->path == path;
   };
   const bool absent = type == fs::file_type::not_found && path.has_filename();
-  if ((!absent && type != fs::file_type::regular) || path == reader.file() ||
+  if ((!absent && type != fs::file_type::regular) || path == reader.file() || is_named_like_code(path) ||
       std::ranges::any_of(buffers, is_input))
     return read_buffer_file(reader, node, listed);
 
