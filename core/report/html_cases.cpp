@@ -70,7 +70,7 @@ std::string gauge(const Metric& metric) {
 }
 
 // The range over its devices, and under that the figure of each.
-std::string measurement_rows(const Measurement& measurement, const DeviceNumbers& numbers) {
+std::string measurement_rows(const MeasurementRow& measurement, const DeviceNumbers& numbers) {
   const Metric& metric = measurement.worst();
   const std::vector<std::string>& devices = measurement.devices;
   const std::string_view result = measurement.result();
@@ -150,7 +150,7 @@ std::string html_troubles(const RunRecord& run, const DeviceNumbers& numbers) {
 
 std::string html_measurements(const RunRecord& run, const DeviceNumbers& numbers) {
   std::vector<std::string> rows;
-  for (const Measurement& measurement : measurements_of(run))
+  for (const MeasurementRow& measurement : measurements_of(run))
     rows.push_back(measurement_rows(measurement, numbers));
   return in_batches(
       rows,

@@ -122,7 +122,7 @@ std::string devices(const RunRecord& run) {
 
 std::string measurements(const RunRecord& run) {
   std::vector<Cells> rows;
-  for (const Measurement& measurement : measurements_of(run)) {
+  for (const MeasurementRow& measurement : measurements_of(run)) {
     const Metric& metric = measurement.worst();
     const std::string_view result = measurement.result();
     rows.push_back({measurement.check->id,

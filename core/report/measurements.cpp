@@ -34,25 +34,25 @@ std::string with_unit(const std::string& figure, const Metric& metric) {
 
 }  // namespace
 
-const Metric& Measurement::worst() const {
+const Metric& MeasurementRow::worst() const {
   return *std::ranges::min(metrics, {}, [](const Metric* metric) {
     return std::min(metric->value - metric->limit.min, metric->limit.max - metric->value);
   });
 }
 
-std::string_view Measurement::result() const {
+std::string_view MeasurementRow::result() const {
   const Metric& metric = *metrics.front();
   return !has_limit(metric) ? "" : metric.limit.admits(metric.value) ? "met" : "missed";
 }
 
-std::string Measurement::range_text() const {
+std::string MeasurementRow::range_text() const {
   const auto [low, high] = std::ranges::minmax(metrics, {}, &Metric::value);
   if (reads_in_mebibytes(*low) != reads_in_mebibytes(*high))
     return value_text(*low) + " – " + value_text(*high);
   return (figure_text(*low) == figure_text(*high) ? "" : figure_text(*low) + " – ") + value_text(*high);
 }
 
-std::vector<Measurement> measurements_of(const RunRecord& run) {
+std::vector<MeasurementRow> measurements_of(const RunRecord& run) {
   std::map<std::string_view, size_t> devices;
   for (const DeviceTally& tally : run.tally.devices())
     devices.try_emplace(tally.device.device, devices.size());
@@ -72,7 +72,7 @@ std::vector<Measurement> measurements_of(const RunRecord& run) {
                       std::string_view(metric.unit));
   };
   std::map<decltype(likeness(0, {}, {})), size_t> rows;
-  std::vector<Measurement> all;
+  std::vector<MeasurementRow> all;
   for (const auto& [order, taken] : ordered) {
     const auto [check, metric] = taken;
     const auto [row, fresh] = rows.try_emplace(likeness(order.first, *check, *metric), all.size());

@@ -8,7 +8,7 @@
 namespace gpuvet {
 
 // One metric of one case, on the devices where its method, its limit and its outcome are the same.
-struct Measurement {
+struct MeasurementRow {
   const CheckEvent* check;  // of the first device
   std::vector<std::string> devices;
   std::vector<const Metric*> metrics;  // for each device
@@ -22,7 +22,7 @@ struct Measurement {
 };
 
 // Those that have a limit, measure performance, or say how much memory was tested, in the order of the run.
-std::vector<Measurement> measurements_of(const RunRecord& run);
+std::vector<MeasurementRow> measurements_of(const RunRecord& run);
 
 // With its unit, and with enough digits to tell it from its limit.
 std::string value_text(const Metric& metric);
