@@ -24,4 +24,29 @@ void read_list(Keys keys, std::string_view key, std::uint64_t least, std::uint64
              [&](const Node* item) { return keys.reader.whole_number(item, least, most).value_or(least); });
 }
 
+double read_seconds(Keys keys, std::string_view key, double fallback) {
+  constexpr double longest = 1000 * 3600;
+  const Node* node = keys.table.find(key);
+  const std::optional<Number> seconds = keys.reader.number(node);
+  if (!seconds) return fallback;
+  if (*seconds >= 0 && *seconds <= longest) return static_cast<double>(*seconds);
+  keys.reader.mistake(node->place, fmt::format("expected a number of seconds from 0 to {}", longest));
+  return fallback;
+}
+
+NamedValues facts_of(Keys keys) {
+  const Facts* facts = keys.reader.scope().facts;
+  return facts != nullptr ? facts->values : NamedValues{};
+}
+
+void refuse_key(Keys keys, std::string_view key, std::string_view why) {
+  if (const Entry* entry = keys.table.entry(key))
+    keys.reader.mistake(entry->place, fmt::format(R"("{}" has no effect{})", key, why));
+}
+
+void refuse_if(Keys keys, bool wrong, std::string_view key, std::string reason) {
+  const Node* value = keys.table.find(key);
+  if (wrong) keys.reader.mistake((value != nullptr ? value : &keys.table)->place, std::move(reason));
+}
+
 }  // namespace gpuvet

@@ -1,4 +1,4 @@
-// Reading the keys of a kind whose checks each choose one thing to do, such as a `behaviour`.
+// Reading the keys of a kind: the one that chooses what a check does, such as a `behaviour`, and the rest.
 #pragma once
 
 #include <fmt/core.h>
@@ -40,5 +40,18 @@ void read_items(Keys keys, std::string_view key, std::vector<Value>& values, con
 
 void read_list(Keys keys, std::string_view key, std::uint64_t least, std::uint64_t most,
                std::vector<std::uint64_t>& values);
+
+// Of a key that is a length of time as a number, so that it can be an expression. Gives `fallback` where it
+// is absent.
+double read_seconds(Keys keys, std::string_view key, double fallback);
+
+// Those of the device that the check is read for. Under `lint` there are none.
+NamedValues facts_of(Keys keys);
+
+// Notes the key if it is written. `why` ends the sentence "KEY has no effect".
+void refuse_key(Keys keys, std::string_view key, std::string_view why);
+
+// Notes a mistake at the key's value, or at the check where the key has its default.
+void refuse_if(Keys keys, bool wrong, std::string_view key, std::string reason);
 
 }  // namespace gpuvet

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "core/base/figures.hpp"
 #include "core/base/text.hpp"
 #include "core/checks/common_keys.hpp"
 
@@ -143,13 +144,6 @@ bool hold_to_limits(Outcome& outcome, std::span<const LimitRule> stated,
     }
   }
   return false;
-}
-
-std::string quantity(double value, std::string_view unit) {
-  const std::string digits = std::fabs(value) >= 1e4 && std::fabs(value) < 1e15
-                                 ? fmt::format("{:.0f}", value)
-                                 : fmt::format("{:.5g}", value);
-  return unit.empty() ? digits : fmt::format("{} {}", digits, unit);
 }
 
 }  // namespace gpuvet

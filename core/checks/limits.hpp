@@ -27,7 +27,4 @@ std::vector<LimitRule> read_limits(const Reader& reader, const Node* table);
 bool hold_to_limits(Outcome& outcome, std::span<const LimitRule> stated,
                     std::span<const LimitRule> overrides);
 
-// "40.5 GB/s"
-std::string quantity(double value, std::string_view unit);
-
 }  // namespace gpuvet

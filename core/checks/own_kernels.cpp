@@ -1,8 +1,7 @@
 #include "core/checks/own_kernels.hpp"
 
+#include <algorithm>
 #include <random>
-
-#include "core/checks/program.hpp"
 
 namespace gpuvet {
 
@@ -11,9 +10,14 @@ std::uint64_t fresh_token() {
   return std::uniform_int_distribution<std::uint64_t>(1)(source);
 }
 
-std::uint64_t whole_fact(const NamedValues& facts, std::string_view name, std::uint64_t fallback) {
-  const auto found = facts.find(name);
-  return found == facts.end() ? fallback : std::stoull(found->second);
+Program own_program(std::string_view file, Source source) {
+  source.path = std::string("/gpuvet/checks/").append(file);
+  return {.folder = "/", .units = {std::move(source)}};
+}
+
+GpuvetLaunch covering(std::uint64_t count) {
+  constexpr std::uint32_t threads = 64;
+  return line(static_cast<std::uint32_t>(std::min<std::uint64_t>(count / threads + 1, 1 << 16)), threads);
 }
 
 OwnKernels::OwnKernels(const Device& device, const Compiled& build)

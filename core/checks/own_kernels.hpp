@@ -1,4 +1,4 @@
-// For a kind that brings its own kernels: loading them, and launching them by name.
+// For a kind that brings its own kernels: compiling them, loading them, and launching them by name.
 #pragma once
 
 #include <cstdint>
@@ -6,21 +6,30 @@
 #include <string>
 #include <string_view>
 
+#include "core/checks/program.hpp"
 #include "core/device/compiler.hpp"
 #include "core/device/device.hpp"
+#include "core/device/facts.hpp"
 
 namespace gpuvet {
 
 constexpr std::string_view dropped_work_advice =
     "The device or its driver lost work and reported no error. Look for Xid or amdgpu messages in the "
-    "kernel's "
-    "log, reset the GPU and run again; if it recurs, take the GPU out of service.";
+    "kernel's log, reset the GPU and run again; if it recurs, take the GPU out of service.";
 
 // Different at every call whatever the run's seed, so that what an earlier run left in memory cannot pass.
 std::uint64_t fresh_token();
 
-// A fact that is a whole number, or `fallback` where the device does not report it.
-std::uint64_t whole_fact(const NamedValues& facts, std::string_view name, std::uint64_t fallback = 0);
+// `file` is under core/checks. The program is the same wherever the check's suite is, so a run compiles it
+// once.
+Program own_program(std::string_view file, Source source);
+
+inline GpuvetLaunch line(std::uint32_t blocks, std::uint32_t threads, std::uint32_t shared_bytes = 0) {
+  return {{blocks, 1, 1}, {threads, 1, 1}, shared_bytes};
+}
+
+// For a kernel that strides over `count` items.
+GpuvetLaunch covering(std::uint64_t count);
 
 class OwnKernels {
  public:

@@ -7,6 +7,7 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <filesystem>
 
+#include "core/base/lines.hpp"
 #include "core/base/replace.hpp"
 #include "core/cli/reach.hpp"
 #include "core/report/csv.hpp"
@@ -16,7 +17,6 @@
 #include "core/report/ocp.hpp"
 #include "core/report/pictures.hpp"
 #include "core/report/prometheus.hpp"
-#include "core/report/reader.hpp"
 #include "core/report/results.hpp"
 #include "core/suite/selection.hpp"
 
@@ -25,16 +25,22 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// For an output that takes each event as it comes.
+template <auto Open>
+std::unique_ptr<Reporter> unrecorded(const std::string& path, const Recorder&) {
+  return Open(path);
+}
+
 // The results file is last, so that its verdict knows whether the others could be written.
 constexpr Output outputs[] = {
-    {"--pictures", "DIR", "Save the pictures of cases as PNG files", open_pictures},
+    {"--pictures", "DIR", "Save the pictures of cases as PNG files", unrecorded<open_pictures>},
     {"--html", "FILE", "Write one self-contained page, which prints as a certificate", open_html},
     {"--markdown", "FILE", "Write a summary as Markdown", open_markdown},
     {"--csv", "FILE", "Write every case and metric as CSV", open_csv},
     {"--junit", "FILE", "Write the results as JUnit XML", open_junit},
     {"--ocp", "FILE", "Write the Open Compute test and validation output, version 2", open_ocp},
     {"--prometheus", "FILE", "Write a text file for Prometheus's node exporter", open_prometheus},
-    {"--results", "FILE", "Write the results as JSON Lines", open_results}};
+    {"--results", "FILE", "Write the results as JSON Lines", unrecorded<open_results>}};
 
 // Whether or not it exists yet.
 bool same_file(const std::string& left, const std::string& right) {
@@ -124,9 +130,10 @@ std::unique_ptr<Reporter> open_console_for(const Options& options) {
 }
 
 void attach_outputs(Report& report, const Options& options) {
+  const Recorder recorder;
   for (const Output& output : outputs) {
     if (const auto path = options.outputs.find(output.option); path != options.outputs.end())
-      report.attach([&] { return output.open(path->second); });
+      report.attach([&] { return output.open(path->second, recorder); });
   }
   // Last, so that a case which has been shown is on record.
   report.attach([&] { return open_console_for(options); });

@@ -5,6 +5,7 @@
 
 #include "core/cli/options.hpp"
 #include "core/report/console.hpp"
+#include "core/report/record.hpp"
 #include "core/report/report.hpp"
 
 namespace gpuvet {
@@ -13,7 +14,7 @@ struct Output {
   const char* option;  // and its key in Options::outputs
   const char* type;
   const char* help;
-  std::unique_ptr<Reporter> (*open)(const std::string& path);
+  std::unique_ptr<Reporter> (*open)(const std::string& path, const Recorder& recorder);
 };
 
 // In the order in which they get each event.

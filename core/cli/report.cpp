@@ -19,9 +19,10 @@ namespace {
 class Outputs {
  public:
   explicit Outputs(const Options& options) {
+    const Recorder recorder;
     for (const Output& output : all_outputs()) {
       if (const auto path = options.outputs.find(output.option); path != options.outputs.end())
-        guard(open_.emplace_back(), [&](auto& opened) { opened = output.open(path->second); });
+        guard(open_.emplace_back(), [&](auto& opened) { opened = output.open(path->second, recorder); });
     }
   }
 

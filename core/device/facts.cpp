@@ -10,7 +10,7 @@ using enum FactType;
 constexpr std::string_view backends[] = {"cuda", "hip", "host"};
 constexpr std::string_view compilers[] = {"nvrtc", "hiprtc", "gcc", "clang"};
 
-constexpr Fact facts[] = {
+constexpr Fact all_facts[] = {
     // From the core.
     {"backend", text, backends},
     // From the compiler.
@@ -62,11 +62,21 @@ constexpr Fact facts[] = {
 
 }  // namespace
 
-std::span<const Fact> known_facts() { return facts; }
+std::span<const Fact> known_facts() { return all_facts; }
 
 const Fact* find_fact(std::string_view name) {
-  const Fact* found = std::ranges::find(facts, name, &Fact::name);
-  return found == std::end(facts) ? nullptr : found;
+  const Fact* found = std::ranges::find(all_facts, name, &Fact::name);
+  return found == std::end(all_facts) ? nullptr : found;
+}
+
+std::string fact_of(const NamedValues& facts, std::string_view name) {
+  const auto found = facts.find(name);
+  return found == facts.end() ? "" : found->second;
+}
+
+std::uint64_t whole_fact(const NamedValues& facts, std::string_view name, std::uint64_t fallback) {
+  const auto found = facts.find(name);
+  return found == facts.end() ? fallback : std::stoull(found->second);
 }
 
 }  // namespace gpuvet

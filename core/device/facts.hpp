@@ -5,6 +5,8 @@
 #include <span>
 #include <string_view>
 
+#include "core/device/plugin.hpp"
+
 namespace gpuvet {
 
 enum class FactType { number, text };
@@ -19,5 +21,13 @@ struct Fact {
 std::span<const Fact> known_facts();
 
 const Fact* find_fact(std::string_view name);
+
+// Empty where the device does not report it.
+std::string fact_of(const NamedValues& facts, std::string_view name);
+
+// A fact that is a whole number, or `fallback` where the device does not report it.
+std::uint64_t whole_fact(const NamedValues& facts, std::string_view name, std::uint64_t fallback = 0);
+
+inline bool is_host(const NamedValues& facts) { return fact_of(facts, "backend") == "host"; }
 
 }  // namespace gpuvet

@@ -10,13 +10,13 @@
 
 #include "core/base/files.hpp"
 #include "core/base/hash.hpp"
+#include "core/base/lines.hpp"
 #include "core/base/parallel.hpp"
 #include "core/base/text.hpp"
 #include "core/fleet/columns.hpp"
 #include "core/fleet/runs.hpp"
 #include "core/fleet/slurm.hpp"
 #include "core/report/paint.hpp"
-#include "core/report/reader.hpp"
 #include "core/run/crew.hpp"
 
 namespace gpuvet {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/base/text.hpp"
+#include "core/base/lines.hpp"
 #include "core/report/paint.hpp"
 #include "core/report/wording.hpp"
 
@@ -15,12 +15,6 @@ namespace {
 constexpr size_t widest = 56;
 
 }  // namespace
-
-std::string one_line(std::string_view text) {
-  std::string line = printable(text);
-  std::ranges::replace_if(line, [](char c) { return c == '\n' || c == '\t'; }, ' ');
-  return line;
-}
 
 std::string columns(const std::vector<std::vector<Cell>>& rows, const ConsoleStyle& style) {
   std::vector<size_t> widths;

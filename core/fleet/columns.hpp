@@ -19,9 +19,6 @@ struct Cell {
 // The last cell of a row takes no part in the widths.
 std::string columns(const std::vector<std::vector<Cell>>& rows, const ConsoleStyle& style);
 
-// Printable, with spaces for newlines and tabs.
-std::string one_line(std::string_view text);
-
 std::string_view colour_of(NodeState state);
 
 // "FAIL: message"

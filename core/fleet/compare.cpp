@@ -6,6 +6,8 @@
 #include <cmath>
 #include <set>
 
+#include "core/base/figures.hpp"
+#include "core/base/lines.hpp"
 #include "core/base/text.hpp"
 #include "core/report/coverage.hpp"
 
@@ -52,13 +54,11 @@ double deviations_for(const RecordedRun& run) {
   return std::sqrt(2 * std::log(100 * std::max(measures, 1.0)));
 }
 
-std::string figure_text(const Metric& metric) {
-  return clip(fmt::format("{:.5g} {}", metric.value, metric.unit), 60);
-}
+std::string shown(const Metric& metric) { return clip(quantity(metric.value, metric.unit), 60); }
 
 void compare_metric(DevicePair& pair, const std::string& id, const Metric& before, const Metric& after,
                     const Margin& margin) {
-  Change change{Kind::other, id + " " + before.name, figure_text(before), figure_text(after)};
+  Change change{Kind::other, id + " " + before.name, shown(before), shown(after)};
   const double difference = after.value - before.value;
   const bool rated = before.better != Better::neither;
   if (rated && pair.alike && (before.unit != after.unit || before.method != after.method)) ++pair.unjudged;
@@ -92,7 +92,7 @@ void compare_metrics(DevicePair& pair, const std::string& id, const Outcome& bef
     if (const auto found = later.find(metric.name); found != later.end()) {
       compare_metric(is_from_a_sensor(metric) ? sensors : pair, id, metric, *found->second, margin);
     } else if (pair.alike && before.status == after.status && metric.better != Better::neither) {
-      pair.metrics.push_back({Kind::other, id + " " + metric.name, figure_text(metric), "absent"});
+      pair.metrics.push_back({Kind::other, id + " " + metric.name, shown(metric), "absent"});
       ++pair.unjudged;
     }
   }
@@ -117,9 +117,7 @@ std::string status_text(const Outcome& outcome) {
   return outcome.cause == Cause::none ? status : fmt::format("{} ({})", status, name_of(outcome.cause));
 }
 
-std::string gist(const Outcome& outcome) {
-  return clip(std::string_view(outcome.message).substr(0, outcome.message.find('\n')), 160);
-}
+std::string gist(const Outcome& outcome) { return clip(first_line(outcome.message), 160); }
 
 void compare_checks(DevicePair& pair, bool finished, const Margin& margin) {
   const RecordedDevice& before = *pair.before;
@@ -266,11 +264,6 @@ EndEvent verdict_of(const RecordedRun& before, const RecordedRun& after,
 }
 
 }  // namespace
-
-std::string RecordedDevice::fact(std::string_view name) const {
-  const auto found = facts.find(name);
-  return found == facts.end() ? "" : found->second;
-}
 
 bool RecordedRun::finished() const {
   return reading.integrity == Integrity::whole && reading.end.verdict != Verdict::interrupted;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/device/facts.hpp"
 #include "core/report/console.hpp"
 #include "core/report/reader.hpp"
 
@@ -18,7 +19,7 @@ struct RecordedDevice {
   std::map<std::string, Outcome> outcomes;
   std::map<std::string, bool> troubles;
 
-  std::string fact(std::string_view name) const;
+  std::string fact(std::string_view name) const { return fact_of(facts, name); }
 };
 
 struct RecordedRun {

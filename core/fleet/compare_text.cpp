@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/lines.hpp"
 #include "core/base/text.hpp"
 #include "core/fleet/columns.hpp"
 #include "core/fleet/compare.hpp"

@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <set>
 
+#include "core/base/figures.hpp"
 #include "core/base/text.hpp"
 #include "core/fleet/hostlist.hpp"
 #include "core/fleet/peers.hpp"
-#include "core/report/wording.hpp"
 
 namespace gpuvet {
 namespace {

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "core/base/parallel.hpp"
+#include "core/base/statistics.hpp"
 #include "core/base/text.hpp"
 
 namespace gpuvet {
@@ -25,13 +26,9 @@ constexpr double quartile = 0.6745;
 double least_lag(Better better) { return -std::log(better == Better::higher ? 0.95 : 0.85); }
 
 // Reorders the values.
-double quantile(std::vector<float>& values, size_t index) {
-  std::nth_element(values.begin(), values.begin() + static_cast<std::ptrdiff_t>(index), values.end());
-  return values[index];
-}
-
 double median_of(std::vector<float>& values) {
-  return (quantile(values, (values.size() - 1) / 2) + quantile(values, values.size() / 2)) / 2;
+  const double lower = at_rank(values, (values.size() - 1) / 2);
+  return (lower + at_rank(values, values.size() / 2)) / 2;
 }
 
 // The logarithm of how much worse than the median a figure is.
@@ -44,7 +41,7 @@ double fence_for(std::vector<float> losses, Better better) {
   const size_t count = losses.size();
   const double centre = median_of(losses);
   // Measurements trail off on their bad side, which the median deviation alone would understate.
-  const double bad_side = quantile(losses, (count - 1) * 3 / 4) - centre;
+  const double bad_side = at_rank(losses, (count - 1) * 3 / 4) - centre;
   for (float& value : losses) value = static_cast<float>(std::fabs(value - centre));
   const double spread = std::max(median_of(losses), bad_side) / quartile;
   // A spread that comes from few devices may be far too small.
@@ -201,9 +198,8 @@ void add_stale_results(Fleet& fleet) {
     if (node.time != 0) times.push_back(node.time);
   }
   if (times.empty()) return;
-  std::ranges::sort(times);
-  const std::int64_t usual = times[times.size() / 2];
-  const std::int64_t later = times[times.size() * 3 / 4];
+  const std::int64_t usual = at_rank(times, times.size() / 2);
+  const std::int64_t later = at_rank(times, times.size() * 3 / 4);
   for (FleetNode& node : fleet.nodes) {
     if (node.time == 0 || usual - node.time <= std::max(least_age, 4 * (later - usual))) continue;
     node.oddities.push_back(fmt::format("its results are from {}, and most are from about {}",

@@ -8,7 +8,9 @@
 #include <set>
 
 #include "core/base/json.hpp"
+#include "core/base/lines.hpp"
 #include "core/base/text.hpp"
+#include "core/device/facts.hpp"
 #include "core/qualify/level.hpp"
 #include "core/report/coverage.hpp"
 #include "core/report/reader.hpp"
@@ -19,9 +21,7 @@ namespace {
 
 constexpr size_t longest_reason = 300;
 
-std::string first_line(std::string_view text) {
-  return clip(text.substr(0, text.find('\n')), longest_reason);
-}
+std::string gist(std::string_view text) { return clip(first_line(text), longest_reason); }
 
 // Boils one run's events down to a FleetNode.
 class Run {
@@ -36,7 +36,7 @@ class Run {
   FleetNode finish() {
     const Reading reading = reader_.finish();
     const EndEvent& end = reading.end;
-    node_.reason = reading.flaw.empty() ? first_line(end.message) : end.message;
+    node_.reason = reading.flaw.empty() ? gist(end.message) : end.message;
     if (!failure_.empty() || end.verdict == Verdict::fail) {
       node_.state = NodeState::fail;
       if (!failure_.empty()) node_.reason = failure_;
@@ -80,7 +80,7 @@ class Run {
   }
 
   void take(const DeviceEvent& device) {
-    const auto fact = [&](std::string_view name) { return std::string(fact_of(device, std::string(name))); };
+    const auto fact = [&](std::string_view name) { return fact_of(device.facts, name); };
     any_gpu_ = any_gpu_ || !is_cpu(device.facts);
     places_[device.device] = node_.gpus.size();
     Gpu& gpu = node_.gpus.emplace_back(Gpu{.label = device.device, .model = fact("device_name")});
@@ -95,7 +95,7 @@ class Run {
   void take(const CheckEvent& check) {
     const Status status = check.outcome.status;
     const auto story = [&] {
-      return fmt::format("{} on {}: {}", check.id, check.device, first_line(check.outcome.message));
+      return fmt::format("{} on {}: {}", check.id, check.device, gist(check.outcome.message));
     };
     if (status == Status::fail && ++failures_ == 1) failure_ = story();
     if (status == Status::error && error_.empty()) error_ = story();

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "core/base/lines.hpp"
 #include "core/fleet/columns.hpp"
 #include "core/fleet/views.hpp"
 #include "core/report/paint.hpp"

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "core/device/facts.hpp"
+
 namespace gpuvet::graphics {
 namespace {
 
@@ -24,15 +26,12 @@ std::string mark_of(const Identity& device) {
 }  // namespace
 
 Identity identity_of(std::string_view dialect, const NamedValues& facts) {
-  const auto fact = [&](std::string_view name) {
-    const auto found = facts.find(name);
-    return found == facts.end() ? std::string() : found->second;
-  };
-  std::string uuid = fact("uuid");
+  std::string uuid = fact_of(facts, "uuid");
   if (uuid.starts_with("GPU-")) uuid.erase(0, 4);
   std::erase(uuid, '-');
   const char* driver = dialect == "host" ? "lvp" : dialect == "hip" ? "radeon" : "nvidia";
-  return {fact("device_name"), uuid.size() == 32 ? uuid : "", fact("pci_address"), dialect == "host", driver};
+  return {fact_of(facts, "device_name"), uuid.size() == 32 ? uuid : "", fact_of(facts, "pci_address"),
+          dialect == "host", driver};
 }
 
 std::string uuid_digits(std::span<const std::uint8_t, 16> bytes) {

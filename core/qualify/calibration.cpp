@@ -4,9 +4,11 @@
 
 #include <boost/algorithm/string/replace.hpp>
 #include <cmath>
-#include <numeric>
 
+#include "core/base/figures.hpp"
+#include "core/base/statistics.hpp"
 #include "core/base/text.hpp"
+#include "core/device/facts.hpp"
 #include "core/qualify/profile.hpp"
 #include "core/report/coverage.hpp"
 #include "core/report/reader.hpp"
@@ -57,7 +59,7 @@ std::string facts_table(const std::vector<NamedValues>& devices) {
   // With an empty one if some device lacks the fact.
   const auto values_of = [&](const char* name) {
     std::set<std::string> values;
-    for (const NamedValues& facts : devices) values.insert(facts.contains(name) ? facts.at(name) : "");
+    for (const NamedValues& facts : devices) values.insert(fact_of(facts, name));
     return values;
   };
   std::string text =
@@ -83,11 +85,8 @@ std::string facts_table(const std::vector<NamedValues>& devices) {
 // Beyond the worst that was seen, by the margin or by the spread, and no looser than the limit that it
 // replaces.
 std::string bound(const Metric& metric, const std::vector<double>& values, double margin) {
-  const auto count = static_cast<double>(values.size());
-  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
-  double squares = 0;
-  for (const double value : values) squares += (value - mean) * (value - mean);
-  const double spread = deviations * std::max(std::sqrt(squares / std::max(count - 1, 1.0)), metric.noise);
+  const double mean = mean_of(values);
+  const double spread = deviations * std::max(deviation_of(values, mean), metric.noise);
   const auto [least, most] = std::ranges::minmax(values);
   if (metric.better == Better::lower) {
     const double ceiling = std::max(most * (1 + time_margin_factor * margin), mean + spread);

@@ -4,15 +4,17 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <boost/algorithm/string/case_conv.hpp>
 #include <chrono>
 #include <system_error>
 
+#include "core/base/figures.hpp"
 #include "core/base/files.hpp"
+#include "core/base/lines.hpp"
+#include "core/base/stopwatch.hpp"
 #include "core/base/text.hpp"
-#include "core/checks/limits.hpp"
 #include "core/report/paint.hpp"
 #include "core/report/tally.hpp"
+#include "core/report/wording.hpp"
 
 namespace gpuvet {
 namespace {
@@ -22,21 +24,6 @@ using Clock = std::chrono::steady_clock;
 constexpr size_t most_failures_in_full = 200;
 constexpr std::chrono::seconds longest_silence{60};
 constexpr std::string_view margin = "    ";
-
-struct StatusLook {
-  Status status;
-  std::string_view colour;
-  std::string_view counted;
-};
-
-constexpr StatusLook looks[] = {
-    {Status::pass, green, "passed"},          {Status::fail, red, "failed"},
-    {Status::error, yellow, "not judged"},    {Status::skip, dim, "skipped"},
-    {Status::xfail, cyan, "failed as known"}, {Status::compiled, cyan, "only compiled"}};
-
-std::string first_line(std::string_view text) {
-  return printable(clip(text.substr(0, text.find('\n')), 160));
-}
 
 std::string duration_text(double seconds) {
   if (seconds < 1) return fmt::format("{:.{}f}ms", seconds * 1e3, seconds < 0.01 ? 2 : 0);
@@ -79,9 +66,7 @@ class Console : public Reporter {
     // A log gets a sign of life from a long check.
     if (!style_.live && !style_.quiet && pending_.empty() && !activity.empty() &&
         last_drawn_ - last_line_ > longest_silence)
-      pending_ = printable(
-          fmt::format("{} so far  {}\n",
-                      duration_text(std::chrono::duration<double>(last_drawn_ - start_).count()), activity));
+      pending_ = printable(fmt::format("{} so far  {}\n", duration_text(watch_.seconds()), activity));
     if (!pending_.empty()) last_line_ = last_drawn_;
 
     const std::string text =
@@ -100,15 +85,14 @@ class Console : public Reporter {
   }
 
   std::string label(Status status, size_t width) const {
-    const std::string word = boost::to_upper_copy(std::string(name_of(status)), std::locale::classic());
-    return paint(looks[static_cast<size_t>(status)].colour, fmt::format("{:<{}}", word, width));
+    return paint(colour_of(status), fmt::format("{:<{}}", capitals(name_of(status)), width));
   }
 
   std::string summary(const Counts& counts) const {
     std::vector<std::string> parts;
-    for (const StatusLook& look : looks) {
-      if (counts[look.status] != 0)
-        parts.push_back(paint(look.colour, fmt::format("{} {}", counts[look.status], look.counted)));
+    for (const Status status : all_statuses) {
+      if (counts[status] != 0)
+        parts.push_back(paint(colour_of(status), fmt::format("{} {}", counts[status], counted_as(status))));
     }
     return parts.empty() ? "nothing ran" : fmt::format("{}", fmt::join(parts, ", "));
   }
@@ -123,7 +107,7 @@ class Console : public Reporter {
     std::string line = fmt::format(
         "[{:<{}}] {}/{}{}  {:.1f}s  {}", std::string(bar * done / std::max<size_t>(tally_.planned(), 1), '='),
         bar, done, tally_.planned(), failures == 0 ? "" : fmt::format(", {} failed", failures),
-        std::chrono::duration<double>(Clock::now() - start_).count(), activity);
+        watch_.seconds(), activity);
     line.resize(std::min<size_t>(line.size(), (window.ws_col == 0 ? 80 : window.ws_col) - 1));
     return paint(bold, printable(line));
   }
@@ -155,7 +139,8 @@ class Console : public Reporter {
     if (trouble && ++troubles_ <= most_failures_in_full) remember(check);
     if (style_.quiet && !trouble) return;
     const Outcome& outcome = check.outcome;
-    const std::string remark = first_line(outcome.message.empty() ? headline(outcome) : outcome.message);
+    const std::string remark =
+        printable(clip(first_line(outcome.message.empty() ? headline(outcome) : outcome.message), 160));
     const std::string time = outcome.status == Status::skip ? "" : duration_text(check.seconds);
     pending_ += fmt::format("{} {} {:<{}}  {}{}\n", label(outcome.status, compiling_ ? 8 : 5),
                             paint(dim, fmt::format("{:>7}", time)), printable(check.device), device_width_,
@@ -175,8 +160,7 @@ class Console : public Reporter {
   void remember(const CheckEvent& check) {
     const Outcome& outcome = check.outcome;
     failures_ += fmt::format("\n{} {} on {} ({})\n", label(outcome.status, 0),
-                             paint(bold, printable(check.id)), printable(check.device),
-                             outcome.status == Status::skip ? "required" : name_of(outcome.cause));
+                             paint(bold, printable(check.id)), printable(check.device), cause_text(outcome));
     failures_ +=
         fmt::format("{}{}\n", margin, paint(dim, printable(fmt::format("{}:{}", check.file, check.line))));
     failures_ += indent(printable(outcome.message), margin) + "\n" + output_of(check);
@@ -198,8 +182,7 @@ class Console : public Reporter {
       pending_ += fmt::format("{:<{}}  {}{}\n", printable(device.device), device_width_, summary(counts),
                               left == 0 ? "" : fmt::format(", {} not reached", left));
     }
-    const std::string word = boost::to_upper_copy(std::string(name_of(end.verdict)), std::locale::classic());
-    pending_ += fmt::format("{}{}{}\n", paint(colour_of(end.verdict), word),
+    pending_ += fmt::format("{}{}{}\n", paint(colour_of(end.verdict), capitals(name_of(end.verdict))),
                             end.seconds > 0 ? " in " + duration_text(end.seconds) : "",
                             end.message.empty() ? "" : ": " + printable(end.message));
   }
@@ -214,9 +197,9 @@ class Console : public Reporter {
   bool compiling_ = false;
   bool ended_ = false;
   bool progress_shown_ = false;
-  Clock::time_point start_ = Clock::now();
+  Stopwatch watch_;
   Clock::time_point last_drawn_;
-  Clock::time_point last_line_ = start_;
+  Clock::time_point last_line_ = Clock::now();
 };
 
 std::string_view variable(const char* name) {

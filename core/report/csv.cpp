@@ -110,6 +110,8 @@ std::string render(Runs runs) {
 
 }  // namespace
 
-std::unique_ptr<Reporter> open_csv(const std::string& path) { return open_document(path, render); }
+std::unique_ptr<Reporter> open_csv(const std::string& path, const Recorder& recorder) {
+  return open_document(path, recorder, render);
+}
 
 }  // namespace gpuvet

@@ -1,6 +1,7 @@
 #include "core/report/document.hpp"
 
 #include <filesystem>
+#include <utility>
 
 #include "core/base/replace.hpp"
 
@@ -9,26 +10,24 @@ namespace {
 
 class Document : public Reporter {
  public:
-  Document(const std::string& path, std::string (*render)(Runs), Writing writing)
-      : path_(path), render_(render), writing_(writing) {
+  Document(const std::string& path, Recorder recorder, std::string (*render)(Runs), Writing writing)
+      : path_(path), recorder_(std::move(recorder)), render_(render), writing_(writing) {
     if (is_stream(path)) stream_ = open_output(path);
   }
 
   void add(const RunEvent& event) override {
-    const bool first = runs_.empty();
-    record(runs_, event);
-    if (first && stream_.get() < 0) write();
+    recorder_.add(event);
+    ends_ = std::holds_alternative<EndEvent>(event);
+    if (!std::exchange(started_, true) && stream_.get() < 0) write();
   }
 
   void flush(std::string_view) override {
-    if (runs_.empty() || !runs_.back().ended) return;
-    write();
-    runs_.clear();  // the next output can use the memory
+    if (std::exchange(ends_, false)) write();
   }
 
  private:
   void write() const {
-    const std::string text = render_(runs_);
+    const std::string text = render_(recorder_.runs());
     if (stream_.get() >= 0)
       write_all(stream_.get(), text, path_);
     else if (writing_ == Writing::atomically)
@@ -49,17 +48,19 @@ class Document : public Reporter {
   }
 
   std::string path_;
+  Recorder recorder_;
   std::string (*render_)(Runs);
   Writing writing_;
   Descriptor stream_;
-  std::vector<RunRecord> runs_;
+  bool started_ = false;
+  bool ends_ = false;  // with the last event, and the file does not yet say so
 };
 
 }  // namespace
 
-std::unique_ptr<Reporter> open_document(const std::string& path, std::string (*render)(Runs),
-                                        Writing writing) {
-  return std::make_unique<Document>(path, render, writing);
+std::unique_ptr<Reporter> open_document(const std::string& path, const Recorder& recorder,
+                                        std::string (*render)(Runs), Writing writing) {
+  return std::make_unique<Document>(path, recorder, render, writing);
 }
 
 }  // namespace gpuvet

@@ -10,7 +10,7 @@ namespace gpuvet {
 
 enum class Writing : std::uint8_t { in_place, atomically };
 
-std::unique_ptr<Reporter> open_document(const std::string& path, std::string (*render)(Runs),
-                                        Writing writing = Writing::in_place);
+std::unique_ptr<Reporter> open_document(const std::string& path, const Recorder& recorder,
+                                        std::string (*render)(Runs), Writing writing = Writing::in_place);
 
 }  // namespace gpuvet

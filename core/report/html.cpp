@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <locale>
 
+#include "core/base/figures.hpp"
 #include "core/base/text.hpp"
+#include "core/device/facts.hpp"
 #include "core/report/document.hpp"
 #include "core/report/html_parts.hpp"
 #include "core/report/page.hpp"
@@ -46,9 +48,9 @@ std::string device_results(const RunRecord& run) {
                               : counts[Status::error] != 0       ? html_badge("error")
                               : run.end.verdict == Verdict::pass ? html_badge("pass")
                                                                  : "";
-    rows +=
-        fmt::format("<tr><td><b>{}</b><td>{}<td>{}<td class=\"number\">{}\n", escape_html(device.device),
-                    escape_html(fact_of(device, "device_name")), counts_text(counts, device.cases), badge);
+    rows += fmt::format("<tr><td><b>{}</b><td>{}<td>{}<td class=\"number\">{}\n", escape_html(device.device),
+                        escape_html(fact_of(device.facts, "device_name")), counts_text(counts, device.cases),
+                        badge);
   }
   return rows.empty() ? "" : "<table class=\"devices\">" + rows + "</table>\n";
 }
@@ -196,6 +198,8 @@ std::string render(Runs runs) {
 
 }  // namespace
 
-std::unique_ptr<Reporter> open_html(const std::string& path) { return open_document(path, render); }
+std::unique_ptr<Reporter> open_html(const std::string& path, const Recorder& recorder) {
+  return open_document(path, recorder, render);
+}
 
 }  // namespace gpuvet

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/figures.hpp"
+#include "core/base/lines.hpp"
 #include "core/base/text.hpp"
 #include "core/report/html_parts.hpp"
 #include "core/report/measurements.hpp"
@@ -46,7 +48,7 @@ std::string trouble_card(const CheckEvent& check, const DeviceNumbers& numbers) 
       R"(<div class="card {}" {}><h3>{} {} <span class="muted">on</span> {} <span class="muted">({}{})</span></h3>)",
       skipped ? "error" : name_of(outcome.status), filterable(check, numbers),
       html_badge(name_of(outcome.status)), escape_html(check.id), escape_html(check.device),
-      skipped ? "required" : name_of(outcome.cause), check.at > 0 ? ", at " + span_text(check.at) : "");
+      cause_text(outcome), check.at > 0 ? ", at " + span_text(check.at) : "");
   html += if_any("<p class=\"muted\">", check.description, "</p>") +
           if_any("<pre class=\"evidence\">", outcome.message, "</pre>");
   return html + html_next_step(next_step(check)) +
@@ -99,7 +101,7 @@ std::string measurement_rows(const MeasurementRow& measurement, const DeviceNumb
 
 std::string case_row(const CheckEvent& check, const DeviceNumbers& numbers) {
   const Outcome& outcome = check.outcome;
-  const std::string remark = clip(outcome.message.substr(0, outcome.message.find('\n')), 200);
+  const std::string remark = clip(first_line(outcome.message), 200);
   std::string more;
   for (const std::string& line : {check.description, place_of(check), outcome.message})
     more += line.empty() ? "" : line + "\n";

@@ -8,7 +8,6 @@
 #include "core/report/html_parts.hpp"
 #include "core/report/measurements.hpp"
 #include "core/report/page.hpp"
-#include "core/report/wording.hpp"
 
 namespace gpuvet {
 namespace {

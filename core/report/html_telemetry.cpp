@@ -5,6 +5,8 @@
 #include <cmath>
 #include <set>
 
+#include "core/base/figures.hpp"
+#include "core/device/facts.hpp"
 #include "core/report/html_parts.hpp"
 #include "core/report/page.hpp"
 #include "core/report/wording.hpp"
@@ -34,7 +36,7 @@ constexpr size_t colours = 8;  // of html.css
 
 struct Line {
   std::string device;
-  const History* history;
+  const DeviceHistory* history;
 };
 
 // 1, 2 or 5 times a power of ten.
@@ -161,7 +163,7 @@ std::string chart(const Sensor& sensor, const RunRecord& run, const std::vector<
 
   std::set<double> limits;
   for (const DeviceTally& tally : run.tally.devices()) {
-    if (const double limit = std::strtod(std::string(fact_of(tally.device, sensor.limit)).c_str(), nullptr);
+    if (const double limit = std::strtod(fact_of(tally.device.facts, sensor.limit).c_str(), nullptr);
         limit > 0)
       limits.insert(limit);
   }
@@ -219,14 +221,14 @@ std::string html_telemetry(const RunRecord& run, const DeviceNumbers& numbers) {
   if (run.histories.empty())
     return run.start.command == "qualify" && run.ended ? "<p class=\"muted\">No readings were available.</p>"
                                                        : "";
-  const History silent;
+  const DeviceHistory silent;
   std::vector<Line> lines;
   std::string legend;
   for (const std::string& device : numbers.names()) {
     const auto found = run.histories.find(device);
     // What belongs to the node as a whole has no sensors.
     const auto is_hardware = [&](const DeviceTally& tally) {
-      return tally.device.device == device && !fact_of(tally.device, "uuid").empty();
+      return tally.device.device == device && !fact_of(tally.device.facts, "uuid").empty();
     };
     if (found == run.histories.end() && std::ranges::none_of(run.tally.devices(), is_hardware)) continue;
     lines.push_back({device, found == run.histories.end() ? &silent : &found->second});

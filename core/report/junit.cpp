@@ -5,6 +5,7 @@
 #include <pugixml.hpp>
 #include <sstream>
 
+#include "core/base/lines.hpp"
 #include "core/base/text.hpp"
 #include "core/report/document.hpp"
 
@@ -19,7 +20,7 @@ std::string seconds(double value) { return fmt::format("{:.6f}", value); }
 
 void add_detail(pugi::xml_node test, const char* element, std::string_view type, const std::string& text) {
   pugi::xml_node detail = test.append_child(element);
-  set(detail, "message", text.substr(0, text.find('\n')));
+  set(detail, "message", first_line(text));
   if (!type.empty()) set(detail, "type", type);
   detail.text() = printable(text).c_str();
 }
@@ -133,6 +134,8 @@ std::string render(Runs runs) {
 
 }  // namespace
 
-std::unique_ptr<Reporter> open_junit(const std::string& path) { return open_document(path, render); }
+std::unique_ptr<Reporter> open_junit(const std::string& path, const Recorder& recorder) {
+  return open_document(path, recorder, render);
+}
 
 }  // namespace gpuvet

@@ -4,10 +4,10 @@
 #include <memory>
 #include <string>
 
-#include "core/report/events.hpp"
+#include "core/report/record.hpp"
 
 namespace gpuvet {
 
-std::unique_ptr<Reporter> open_junit(const std::string& path);
+std::unique_ptr<Reporter> open_junit(const std::string& path, const Recorder& recorder);
 
 }  // namespace gpuvet

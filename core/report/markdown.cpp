@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <locale>
 
+#include "core/base/figures.hpp"
 #include "core/base/text.hpp"
 #include "core/report/document.hpp"
 #include "core/report/measurements.hpp"
@@ -92,10 +93,9 @@ std::string troubles(const RunRecord& run, std::string_view level) {
       const Outcome& outcome = check.outcome;
       if (!is_trouble(check) || (outcome.status == Status::fail) != failures || ++count > most_failures)
         continue;
-      text += fmt::format("{}## {} {} on {} ({})\n\n{}", level, capitals(name_of(outcome.status)),
-                          escape(check.id), escape(check.device),
-                          outcome.status == Status::skip ? "required" : name_of(outcome.cause),
-                          fenced(outcome.message));
+      text +=
+          fmt::format("{}## {} {} on {} ({})\n\n{}", level, capitals(name_of(outcome.status)),
+                      escape(check.id), escape(check.device), cause_text(outcome), fenced(outcome.message));
       if (!check.output.empty()) text += "Output:\n\n" + fenced(check.output);
       text += advice(next_step(check));
       if (!check.repeat.empty()) text += "To repeat it:\n\n" + fenced(check.repeat);
@@ -181,6 +181,8 @@ std::string render(Runs runs) {
 
 }  // namespace
 
-std::unique_ptr<Reporter> open_markdown(const std::string& path) { return open_document(path, render); }
+std::unique_ptr<Reporter> open_markdown(const std::string& path, const Recorder& recorder) {
+  return open_document(path, recorder, render);
+}
 
 }  // namespace gpuvet

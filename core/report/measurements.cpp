@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/report/wording.hpp"
+#include "core/base/figures.hpp"
 
 namespace gpuvet {
 namespace {

@@ -7,6 +7,7 @@
 
 #include "core/base/json.hpp"
 #include "core/base/replace.hpp"
+#include "core/device/facts.hpp"
 #include "core/report/wording.hpp"
 
 namespace gpuvet {
@@ -57,28 +58,31 @@ Object log(const char* severity, const std::string& message) {
 // Several runs make one test run, because a stream holds one, and its end is what a reader goes by.
 class Ocp : public Reporter {
  public:
-  explicit Ocp(const std::string& path) : path_(path), file_(open_output(path)) {}
+  Ocp(const std::string& path, Recorder recorder)
+      : path_(path), file_(open_output(path)), recorder_(std::move(recorder)) {}
 
-  void add(const RunEvent& event) override { record(runs_, event); }
+  void add(const RunEvent& event) override { recorder_.add(event); }
 
   void flush(std::string_view) override {
     // The opening names every device, and they are known by the first result.
-    if (runs_.empty() || (runs_.back().checks.empty() && !runs_.back().ended)) return;
+    if (runs().empty() || (runs().back().checks.empty() && !runs().back().ended)) return;
     if (sequence_ == 0) open_run();
-    for (; run_ < runs_.size(); ++run_, checks_ = problems_ = 0) {
-      const RunRecord& run = runs_[run_];
+    for (; run_ < runs().size(); ++run_, checks_ = problems_ = 0) {
+      const RunRecord& run = runs()[run_];
       for (; problems_ < run.problems.size(); ++problems_) add_problem(run.problems[problems_]);
       for (; checks_ < run.checks.size(); ++checks_) add_case(run.checks[checks_]);
       if (!run.ended) break;
       time_ = timestamp(run, run.end.seconds);
       for (const auto& [device, history] : run.histories) add_history(device, history);
       add_verdict(run);
-      if (run_ + 1 == runs_.size()) close_run();
+      if (run_ + 1 == runs().size()) close_run();
     }
     write_all(file_.get(), std::exchange(pending_, {}), path_);
   }
 
  private:
+  std::span<const RunRecord> runs() const { return recorder_.runs(); }
+
   void emit(std::string_view kind, Object content) {
     Object line = with(kind, std::move(content));
     line["sequenceNumber"] = sequence_++;
@@ -98,7 +102,7 @@ class Ocp : public Reporter {
   }
 
   std::string on_host(const std::string& text) const {
-    return runs_.size() == 1 ? text : host_text(runs_[run_].start) + ": " + text;
+    return runs().size() == 1 ? text : host_text(runs()[run_].start) + ": " + text;
   }
 
   void start_step(const std::string& name, const std::string& device) {
@@ -121,24 +125,24 @@ class Ocp : public Reporter {
     Array software;
     Object all_facts;
     std::string hosts;
-    for (size_t run = 0; run < runs_.size(); ++run) {
-      const std::string& host = runs_[run].start.host;
+    for (size_t run = 0; run < runs().size(); ++run) {
+      const std::string& host = runs()[run].start.host;
       hosts += (run == 0 ? "" : ",") + host;
-      for (const auto& [device, counts] : runs_[run].tally.devices()) {
+      for (const auto& [device, counts] : runs()[run].tally.devices()) {
         const std::string id = hardware_[{run, device.device}] = std::to_string(hardware.size());
         Object part = {{"hardwareInfoId", id}, {"name", device.device}, {"computerSystem", host}};
-        set_if_any(part, "partType", fact_of(device, "device_name"));
-        set_if_any(part, "serialNumber", fact_of(device, "serial"));
-        set_if_any(part, "location", fact_of(device, "pci_address"));
+        set_if_any(part, "partType", fact_of(device.facts, "device_name"));
+        set_if_any(part, "serialNumber", fact_of(device.facts, "serial"));
+        set_if_any(part, "location", fact_of(device.facts, "pci_address"));
         hardware.emplace_back(std::move(part));
         for (const auto& [fact, type] : {std::pair{"firmware", "FIRMWARE"},
                                          {"kernel_driver", "SYSTEM"},
                                          {"driver_version", "SYSTEM"},
                                          {"compiler_version", "APPLICATION"}}) {
-          if (fact_of(device, fact).empty()) continue;
+          if (fact_of(device.facts, fact).empty()) continue;
           software.emplace_back(Object{{"softwareInfoId", id + "." + fact},
                                        {"name", device.device + " " + fact},
-                                       {"version", fact_of(device, fact)},
+                                       {"version", fact_of(device.facts, fact)},
                                        {"softwareType", type},
                                        {"computerSystem", host}});
         }
@@ -154,8 +158,8 @@ class Ocp : public Reporter {
   }
 
   void open_run() {
-    const StartEvent& start = runs_.front().start;
-    time_ = timestamp(runs_.front(), 0);
+    const StartEvent& start = runs().front().start;
+    time_ = timestamp(runs().front(), 0);
     emit("schemaVersion", {{"major", 2}, {"minor", 0}});
     Object parameters = {{"command", start.command}, {"seed", std::to_string(start.seed)}};
     set_if_any(parameters, "level", start.level);
@@ -172,9 +176,9 @@ class Ocp : public Reporter {
 
   void add_case(const CheckEvent& check) {
     const Outcome& outcome = check.outcome;
-    time_ = timestamp(runs_[run_], std::max(0.0, check.at - check.seconds));
+    time_ = timestamp(runs()[run_], std::max(0.0, check.at - check.seconds));
     start_step(check.id, check.device);
-    time_ = timestamp(runs_[run_], check.at);
+    time_ = timestamp(runs()[run_], check.at);
     for (const Metric& metric : outcome.metrics) {
       if (std::isfinite(metric.value)) emit_of_step("measurement", about(check.device, measurement(metric)));
     }
@@ -202,7 +206,7 @@ class Ocp : public Reporter {
     }
   }
 
-  void add_history(const std::string& device, const History& history) {
+  void add_history(const std::string& device, const DeviceHistory& history) {
     start_step("telemetry", device);
     for (const auto& [name, trace] : history.traces) {
       const std::string id = std::to_string(series_++);
@@ -213,7 +217,7 @@ class Ocp : public Reporter {
         emit_of_step("measurementSeriesElement", {{"measurementSeriesId", id},
                                                   {"index", index},
                                                   {"value", points[index].value},
-                                                  {"timestamp", timestamp(runs_[run_], points[index].at)}});
+                                                  {"timestamp", timestamp(runs()[run_], points[index].at)}});
       }
       emit_of_step("measurementSeriesEnd", {{"measurementSeriesId", id}, {"totalCount", points.size()}});
     }
@@ -234,13 +238,13 @@ class Ocp : public Reporter {
     // The only four pairs that the specification allows, in the order of Verdict.
     constexpr std::pair<const char*, const char*> endings[] = {
         {"COMPLETE", "PASS"}, {"COMPLETE", "FAIL"}, {"ERROR", "NOT_APPLICABLE"}, {"SKIP", "NOT_APPLICABLE"}};
-    const auto [status, result] = endings[static_cast<size_t>(overall_verdict(runs_).verdict)];
+    const auto [status, result] = endings[static_cast<size_t>(overall_verdict(runs()).verdict)];
     emit_of_run("testRunEnd", {{"status", status}, {"result", result}});
   }
 
   std::string path_;
   Descriptor file_;
-  std::vector<RunRecord> runs_;
+  Recorder recorder_;
   std::map<std::pair<size_t, std::string>, std::string> hardware_;  // ids, by run and device
   std::string pending_;
   std::string time_;
@@ -255,6 +259,8 @@ class Ocp : public Reporter {
 
 }  // namespace
 
-std::unique_ptr<Reporter> open_ocp(const std::string& path) { return std::make_unique<Ocp>(path); }
+std::unique_ptr<Reporter> open_ocp(const std::string& path, const Recorder& recorder) {
+  return std::make_unique<Ocp>(path, recorder);
+}
 
 }  // namespace gpuvet

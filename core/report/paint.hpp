@@ -22,6 +22,11 @@ inline std::string painted(const ConsoleStyle& style, std::string_view colour, s
   return style.colour ? fmt::format("\x1b[{}m{}\x1b[0m", colour, text) : std::string(text);
 }
 
+constexpr std::string_view colour_of(Status status) {
+  constexpr std::string_view colours[] = {green, red, yellow, dim, cyan, cyan};
+  return colours[static_cast<size_t>(status)];
+}
+
 constexpr std::string_view colour_of(Verdict verdict) {
   return verdict == Verdict::pass ? green : verdict == Verdict::fail ? red : yellow;
 }

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "core/base/text.hpp"
+#include "core/device/facts.hpp"
 #include "core/report/document.hpp"
 
 namespace gpuvet {
@@ -66,10 +67,9 @@ void add_devices(Gauges& gauges, const RunRecord& run, const std::string& of_run
     std::string identity = of_device;
     for (const char* fact : {"device_name", "uuid", "serial", "pci_address", "firmware", "kernel_driver",
                              "driver_version", "compiler_version"})
-      identity += label(fact, fact_of(device, fact));
+      identity += label(fact, fact_of(device.facts, fact));
     gauges.add("device_info", "The identity of a device.", identity, 1);
-    for (const Status status :
-         {Status::pass, Status::fail, Status::error, Status::skip, Status::xfail, Status::compiled}) {
+    for (const Status status : all_statuses) {
       gauges.add("cases", "How many cases of a device ended with each status.",
                  of_device + label("status", name_of(status)), static_cast<double>(counts[status]));
     }
@@ -112,8 +112,8 @@ std::string render(Runs runs) {
 
 }  // namespace
 
-std::unique_ptr<Reporter> open_prometheus(const std::string& path) {
-  return open_document(path, render, Writing::atomically);
+std::unique_ptr<Reporter> open_prometheus(const std::string& path, const Recorder& recorder) {
+  return open_document(path, recorder, render, Writing::atomically);
 }
 
 }  // namespace gpuvet

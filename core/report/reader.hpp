@@ -54,9 +54,4 @@ class ResultsReader {
   bool ended_ = false;
 };
 
-// Calls `take` with each line, less its ending and a byte-order mark, until it returns false. Returns why the
-// file could not be read to there, or nothing.
-std::string for_each_line(const std::string& path,
-                          const std::function<bool(std::string_view line, size_t number, bool ended)>& take);
-
 }  // namespace gpuvet

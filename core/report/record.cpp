@@ -13,7 +13,7 @@ namespace {
 constexpr double silence_seconds = 15;
 constexpr double silence_intervals = 4;
 
-void add_sample(History& history, const SampleEvent& sample) {
+void add_sample(DeviceHistory& history, const SampleEvent& sample) {
   const double at = std::clamp(sample.at, 0.0, 1e9);
   const double interval = at - history.last_at;
   const bool silence = history.last_interval > 0 &&
@@ -25,17 +25,6 @@ void add_sample(History& history, const SampleEvent& sample) {
     trace.add({at, value, trace.count() == 0 || silence || trace.last().at != history.last_at});
   }
   history.last_at = at;
-}
-
-}  // namespace
-
-const Trace* History::find(std::string_view reading) const {
-  const auto found = traces.find(reading);
-  return found == traces.end() ? nullptr : &found->second;
-}
-
-bool is_in_doubt(const RunRecord& run, Doubt doubt) {
-  return run.end.doubt == doubt || std::ranges::count(run.problems, doubt, &ProblemEvent::doubt) != 0;
 }
 
 void record(std::vector<RunRecord>& runs, const RunEvent& event) {
@@ -55,6 +44,25 @@ void record(std::vector<RunRecord>& runs, const RunEvent& event) {
       run.end = {Verdict::fail, Doubt::none, run.tally.verdict().message + "; " + end->message, end->seconds};
     run.ended = true;
   }
+}
+
+}  // namespace
+
+void Recorder::add(const RunEvent& event) {
+  if (!std::holds_alternative<EndEvent>(event)) {
+    if (++events_ <= shared_->events) return;
+    shared_->events = events_;
+  }
+  record(shared_->runs, event);
+}
+
+const Trace* DeviceHistory::find(std::string_view reading) const {
+  const auto found = traces.find(reading);
+  return found == traces.end() ? nullptr : &found->second;
+}
+
+bool is_in_doubt(const RunRecord& run, Doubt doubt) {
+  return run.end.doubt == doubt || std::ranges::count(run.problems, doubt, &ProblemEvent::doubt) != 0;
 }
 
 EndEvent overall_verdict(std::span<const EndEvent> ends) {
@@ -81,11 +89,6 @@ EndEvent overall_verdict(Runs runs) {
 std::int64_t start_time(const StartEvent& start) {
   std::tm parts{};
   return strptime(start.time.c_str(), "%Y-%m-%dT%H:%M:%S", &parts) ? timegm(&parts) : 0;
-}
-
-std::string_view fact_of(const DeviceEvent& device, const std::string& name) {
-  const auto found = device.facts.find(name);
-  return found == device.facts.end() ? std::string_view() : found->second;
 }
 
 }  // namespace gpuvet

@@ -1,6 +1,7 @@
 // The events of runs, gathered for the outputs that need to see a run whole.
 #pragma once
 
+#include <memory>
 #include <span>
 
 #include "core/report/events.hpp"
@@ -10,7 +11,7 @@
 namespace gpuvet {
 
 // What was sampled from one device.
-struct History {
+struct DeviceHistory {
   std::map<std::string, Trace, std::less<>> traces;  // by reading
   double last_at = 0;
   double last_interval = 0;
@@ -23,7 +24,7 @@ struct RunRecord {
   Tally tally;
   std::vector<CheckEvent> checks;
   std::vector<ProblemEvent> problems;
-  std::map<std::string, History> histories;  // by device
+  std::map<std::string, DeviceHistory> histories;  // by device
   bool ended = false;
   EndEvent end{Verdict::inconclusive, Doubt::unfinished, "the run is still going, or was killed"};
 };
@@ -34,8 +35,25 @@ bool is_in_doubt(const RunRecord& run, Doubt doubt);
 // Never empty.
 using Runs = std::span<const RunRecord>;
 
-// A StartEvent begins another run.
-void record(std::vector<RunRecord>& runs, const RunEvent& event);
+// One output's hold on the record. Copies share it, so a case is kept once however many outputs there are.
+// Each copy must be given the same events in the same order, apart from its own EndEvent for each run.
+class Recorder {
+ public:
+  // A StartEvent begins another run.
+  void add(const RunEvent& event);
+
+  // Empty before the first event.
+  std::span<const RunRecord> runs() const { return shared_->runs; }
+
+ private:
+  struct Shared {
+    std::vector<RunRecord> runs;
+    size_t events = 0;
+  };
+
+  std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
+  size_t events_ = 0;  // that this copy was given. Neither count includes the ends
+};
 
 // That of the only run; of several, a pass only if each is one.
 EndEvent overall_verdict(std::span<const EndEvent> ends);
@@ -43,8 +61,5 @@ EndEvent overall_verdict(Runs runs);
 
 // Seconds since 1970, or 0 if the run does not say.
 std::int64_t start_time(const StartEvent& start);
-
-// Empty if it is not there.
-std::string_view fact_of(const DeviceEvent& device, const std::string& name);
 
 }  // namespace gpuvet

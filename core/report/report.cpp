@@ -42,10 +42,6 @@ void Report::flush(std::string_view activity) {
   announce_losses();
 }
 
-double Report::seconds() const {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-}
-
 EndEvent Report::end_event(int signal) const {
   EndEvent end = tally_.verdict();
   if (signal != 0) {

@@ -1,11 +1,11 @@
 // The one stream of events that feeds every output, and ends in the verdict.
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <memory>
 #include <vector>
 
+#include "core/base/stopwatch.hpp"
 #include "core/report/events.hpp"
 #include "core/report/tally.hpp"
 
@@ -20,7 +20,7 @@ class Report {
   void add(const RunEvent& event);
   void flush(std::string_view activity);
   // Since the start.
-  double seconds() const;
+  double seconds() const { return watch_.seconds(); }
   bool lost_an_output() const { return lost_an_output_; }
 
   // `signal` is the one that interrupted the run, or 0. Returns the exit status.
@@ -35,7 +35,7 @@ class Report {
   std::vector<std::string> losses_;
   bool lost_an_output_ = false;
   Tally tally_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  Stopwatch watch_;
 };
 
 // The exit statuses.

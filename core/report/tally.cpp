@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "core/base/lines.hpp"
 #include "core/base/text.hpp"
 
 namespace gpuvet {
@@ -43,14 +44,13 @@ EndEvent Tally::verdict() const {
   if (const size_t failures = counts_[Status::fail]; failures != 0) {
     return {Verdict::fail, Doubt::none, counted(failures, "case") + " failed"};
   }
-  if (first_doubt_)
-    return in_doubt(first_doubt_->doubt, first_doubt_->message.substr(0, first_doubt_->message.find('\n')));
+  if (first_doubt_) return in_doubt(first_doubt_->doubt, std::string(first_line(first_doubt_->message)));
   if (const size_t errors = counts_[Status::error]; errors != 0)
     return in_doubt(Doubt::error, counted(errors, "case") + " could not be judged");
   if (first_required_skip_) return in_doubt(Doubt::required_skipped, *first_required_skip_);
   // Last of the causes, since a scheduler takes it to mean that nothing else is wrong.
   if (first_busy_) return in_doubt(Doubt::busy, first_busy_->message);
-  if (blessing_) return in_doubt(Doubt::blessed, blessing_->message.substr(0, blessing_->message.find('\n')));
+  if (blessing_) return in_doubt(Doubt::blessed, std::string(first_line(blessing_->message)));
   if (devices_.empty()) return in_doubt(Doubt::no_device, "there was no device to run on");
   for (const auto& [device, counts] : devices_) {
     if (counts.total() != device.cases)

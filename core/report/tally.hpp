@@ -9,6 +9,9 @@
 
 namespace gpuvet {
 
+constexpr Status all_statuses[] = {Status::pass, Status::fail,  Status::error,
+                                   Status::skip, Status::xfail, Status::compiled};
+
 class Counts {
  public:
   size_t& operator[](Status status) { return counts_[static_cast<size_t>(status)]; }
@@ -16,7 +19,7 @@ class Counts {
   size_t total() const;
 
  private:
-  std::array<size_t, static_cast<size_t>(Status::compiled) + 1> counts_{};
+  std::array<size_t, std::size(all_statuses)> counts_{};
 };
 
 struct DeviceTally {

@@ -7,21 +7,24 @@
 #include <cmath>
 #include <set>
 
+#include "core/base/figures.hpp"
+#include "core/base/lines.hpp"
 #include "core/base/text.hpp"
+#include "core/device/facts.hpp"
 #include "core/report/coverage.hpp"
 
 namespace gpuvet {
 namespace {
 
 std::string fact_with(const DeviceEvent& device, const std::string& name, double scale, const char* unit) {
-  const std::string text(fact_of(device, name));
+  const std::string text = fact_of(device.facts, name);
   return text.empty()
              ? ""
              : fmt::format("{} {}", figure_text(std::strtod(text.c_str(), nullptr) * scale, 3), unit);
 }
 
 Labelled particulars(const DeviceEvent& device) {
-  const auto fact = [&](const char* name) { return std::string(fact_of(device, name)); };
+  const auto fact = [&](const char* name) { return fact_of(device.facts, name); };
   const auto joined = [&](const char* before, const char* first, const char* between, const char* second) {
     return fact(first).empty() ? ""
                                : before + fact(first) + (fact(second).empty() ? "" : between + fact(second));
@@ -63,15 +66,6 @@ std::string time_text(const StartEvent& start) {
              : time;
 }
 
-std::string span_text(double seconds) {
-  if (seconds < 0.9995) return figure_text(seconds * 1e3, 2) + " ms";
-  if (seconds < 59.95) return fmt::format("{:.1f} s", seconds);
-  const bool hours = seconds >= 3599.5;
-  const double small = std::round(hours ? seconds / 60 : seconds);
-  return fmt::format("{:.0f} {} {:02.0f} {}", std::floor(small / 60), hours ? "h" : "min",
-                     std::fmod(small, 60), hours ? "min" : "s");
-}
-
 std::string command_text(const StartEvent& start) {
   std::vector<std::string> words(start.arguments.size());
   std::ranges::transform(start.arguments, words.begin(), shell_quote);
@@ -97,13 +91,20 @@ std::string reason_text(const RunRecord& run) {
          (on_the_cpu ? " on the CPU. No GPU was tested" : " on " + counted(devices.size(), "device"));
 }
 
-std::string counts_text(const Counts& counts, size_t planned) {
+std::string_view counted_as(Status status) {
   constexpr std::string_view words[] = {"passed",  "failed",          "not judged",
                                         "skipped", "failed as known", "only compiled"};
+  return words[static_cast<size_t>(status)];
+}
+
+std::string_view cause_text(const Outcome& trouble) {
+  return trouble.status == Status::skip ? "required" : name_of(trouble.cause);
+}
+
+std::string counts_text(const Counts& counts, size_t planned) {
   std::vector<std::string> parts;
-  for (size_t status = 0; status < std::size(words); ++status) {
-    if (const size_t count = counts[static_cast<Status>(status)]; count != 0)
-      parts.push_back(fmt::format("{} {}", count, words[status]));
+  for (const Status status : all_statuses) {
+    if (counts[status] != 0) parts.push_back(fmt::format("{} {}", counts[status], counted_as(status)));
   }
   if (planned > counts.total()) parts.push_back(fmt::format("{} not reached", planned - counts.total()));
   return parts.empty() ? "nothing ran" : fmt::format("{}", fmt::join(parts, ", "));
@@ -119,16 +120,6 @@ std::string capitals(std::string_view word) {
   return boost::to_upper_copy(std::string(word), std::locale::classic());
 }
 
-std::string figure_text(double value, int digits) {
-  const double size = std::fabs(value);
-  if (size < 999.5 || !(size < 1e15))
-    return fmt::format("{:.{}g}", value, std::max(digits, size < 99 ? 1 : 3));
-  std::string text =
-      fmt::format("{:.{}f}", size, std::max(0, digits - 1 - static_cast<int>(std::log10(size))));
-  for (size_t end = std::min(text.find('.'), text.size()); end > 3; end -= 3) text.insert(end - 3, ",");
-  return value < 0 ? "-" + text : text;
-}
-
 std::string_view next_step(const CheckEvent& check) {
   if (!check.outcome.advice.empty()) return check.outcome.advice;
   if (check.outcome.status == Status::skip)
@@ -137,15 +128,13 @@ std::string_view next_step(const CheckEvent& check) {
     case Cause::expectation:
     case Cause::overrun:
       return "Repeat the case here and on another device. A failure that stays with this device points at "
-             "the "
-             "hardware; one that follows the case points at the driver, the compiler or the kernel.";
+             "the hardware; one that follows the case points at the driver, the compiler or the kernel.";
     case Cause::fault:
     case Cause::crash:
     case Cause::timeout:
     case Cause::device:
       return "Look in the kernel's log (dmesg) for the driver's messages from this time, make sure that "
-             "nothing "
-             "else is using the device, and repeat the case.";
+             "nothing else is using the device, and repeat the case.";
     case Cause::compile:
     case Cause::compiler:
       return "See which compiler `gpuvet devices` finds, and whether it supports this target and these "
@@ -209,9 +198,7 @@ std::vector<Omission> omissions(const RunRecord& run) {
   for (const CheckEvent& check : run.checks) {
     const Outcome& outcome = check.outcome;
     if (outcome.status != Status::pass && !is_trouble(check))
-      cases[{outcome.status, std::string_view(outcome.message).substr(0, outcome.message.find('\n')),
-             check.id}]
-          .insert(check.device);
+      cases[{outcome.status, first_line(outcome.message), check.id}].insert(check.device);
   }
   std::vector<Omission> all;
   for (const auto& [key, named] : cases) {

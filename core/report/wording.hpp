@@ -17,21 +17,22 @@ std::string host_text(const StartEvent& start);
 std::string purpose_text(const StartEvent& start);
 // "2027-01-02 09:30:00 UTC"
 std::string time_text(const StartEvent& start);
-// "0.41 ms", "9.2 s", "2 h 05 min"
-std::string span_text(double seconds);
 std::string command_text(const StartEvent& start);
 
 // What a verdict rests on: "1 case failed (cuda:5)", "48 passed on 8 devices".
 std::string reason_text(const RunRecord& run);
+// "passed", "not judged"
+std::string_view counted_as(Status status);
+
+// Why a case stands in the way of a pass: its cause, or "required" for a skip.
+std::string_view cause_text(const Outcome& trouble);
+
 // "48 passed, 2 skipped, 3 not reached"
 std::string counts_text(const Counts& counts, size_t planned);
 
 // "cuda:0, cuda:1", or "all 8 devices"
 std::string devices_text(std::span<const std::string> devices, const RunRecord& run);
 std::string capitals(std::string_view word);
-
-// "1,980", "0.004127": at least so many significant digits.
-std::string figure_text(double value, int digits = 4);
 
 // The check's own advice, or else what suits the cause. Nothing where there is nothing useful to say.
 std::string_view next_step(const CheckEvent& check);

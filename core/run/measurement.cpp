@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/base/figures.hpp"
 #include "core/suite/selection.hpp"
 
 namespace gpuvet {

@@ -142,11 +142,12 @@ BOOST_AUTO_TEST_CASE(memory) {
   misses("release:drop", "resources/leak[of=memory]", "lost 96.0 MiB");
   misses("release_on_stream:drop", "resources/leak[of=stream-memory]", "lost 96.0 MiB");
   misses("unload_module:drop", "resources/leak[of=module]", "lost 24.0 MiB");
-  misses("allocate:error=out_of_memory:when=crowd", "resources/largest-allocation", "cannot be allocated");
+  // A check looks up every kernel as it loads them, and `stir` last.
+  misses("allocate:error=out_of_memory:when=stir", "resources/largest-allocation", "cannot be allocated");
   misses("describe_device:fact=memory_bytes=1000000;free_memory:drop", "resources/largest-allocation",
          "more than the device has");
   misses("launch:drop:nth=2", "resources/largest-allocation", "the word at byte");
-  misses("allocate:error=other_error:when=crowd", "resources/out-of-memory", "wrong kind of error");
+  misses("allocate:error=other_error:when=stir", "resources/out-of-memory", "wrong kind of error");
   misses("launch:drop:nth=5", "resources/out-of-memory", "the word at byte 0");
   misses("release:drop", "resources/out-of-memory", "an eighth of that cannot be allocated");
 }

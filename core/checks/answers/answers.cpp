@@ -6,7 +6,6 @@
 #include "core/checks/census.hpp"
 #include "core/checks/keys.hpp"
 #include "core/checks/matrix/formats.hpp"
-#include "core/checks/memory/memory.hpp"
 #include "core/checks/own_kernels.hpp"
 
 namespace gpuvet::answers {
@@ -33,8 +32,7 @@ class AnswersCheck : public Check {
   // There are two programs, the matrix unit's and the others', so that a run compiles each once and side by
   // side.
   Plan plan() const override {
-    Source source{.path = "/gpuvet/checks/answers/answers.cu",
-                  .text = std::string(kernels_text),
+    Source source{.text = std::string(kernels_text),
                   .headers = {{"census.h", std::string(census_header())},
                               {"units.h", matrix::units_header(facts_)},
                               {"work.h", std::string(work_text)}}};
@@ -44,7 +42,7 @@ class AnswersCheck : public Check {
         source.kernels.push_back(exercise.kernel);
     }
     Plan plan{.runs = true, .measures = true, .seconds = seconds_};
-    if (!source.kernels.empty()) plan.programs.push_back({.program = {.folder = "/", .units = {source}}});
+    if (!source.kernels.empty()) plan.programs.push_back({own_program("answers/answers.cu", source)});
     return plan;
   }
 
@@ -65,9 +63,8 @@ class AnswersCheck : public Check {
 
 std::unique_ptr<Check> parse(Keys setup, Keys stated) {
   const size_t unit = required_choice(stated, answers_keys, "unit").value_or(0);
-  const Facts* facts = setup.reader.scope().facts;
-  return std::make_unique<AnswersCheck>(static_cast<Unit>(unit), memory::read_seconds(setup, "seconds", 0.1),
-                                        facts != nullptr ? facts->values : NamedValues{});
+  return std::make_unique<AnswersCheck>(static_cast<Unit>(unit), read_seconds(setup, "seconds", 0.1),
+                                        facts_of(setup));
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 
 #include "core/checks/answers/work.h"
 #include "core/checks/matrix/formats.hpp"
-#include "core/checks/own_kernels.hpp"
+#include "core/device/facts.hpp"
 
 namespace gpuvet::answers {
 namespace {
@@ -130,11 +130,10 @@ Question tiles(const matrix::Format& format, std::uint64_t warps, std::uint64_t 
 
 // The host backend has no matrix unit, and does the same work in plain arithmetic.
 std::vector<Exercise> matrix_exercises(const NamedValues& facts) {
-  const bool on_host = facts.contains("backend") && facts.at("backend") == "host";
   const std::uint64_t warps = block_threads / whole_fact(facts, "warp_size", 32);
   std::vector<Exercise> all;
   for (const matrix::Format& format : matrix::formats(facts)) {
-    if (!format.in_matrix_unit && !on_host) continue;
+    if (!format.in_matrix_unit && !is_host(facts)) continue;
     all.push_back({fmt::format("{} products in the matrix unit", format.name),
                    fmt::format("answer<MatrixWork<{}, {}>>", format.unit(), format.inexact),
                    [=](std::uint64_t seed) { return tiles(format, warps, seed); }, steps});

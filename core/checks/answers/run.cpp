@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
 
 #include "core/base/hash.hpp"
+#include "core/base/stopwatch.hpp"
 #include "core/checks/answers/work.h"
 #include "core/checks/census.hpp"
 #include "core/checks/own_kernels.hpp"
@@ -15,7 +15,6 @@ namespace {
 
 using gpuvet_answers::block_threads;
 using gpuvet_answers::Report;
-using Clock = std::chrono::steady_clock;
 
 // A round grows until it lasts this long, which is more than the host takes over the next question.
 constexpr double round_seconds = 0.004;
@@ -91,9 +90,8 @@ class Examiner {
       stream.copy(GPUVET_TO_DEVICE, table_.data(), question.table.data(), question.table.size());
     stream.fill(reports_.data(), 0xff, report_bytes);
     stream.record(start_);
-    kernels_.launch(stream, exercise_.kernel,
-                    {{static_cast<std::uint32_t>(blocks_), 1, 1}, {block_threads, 1, 1}}, census,
-                    reports_.data(), question.seed, exercise_.steps, table_.data(), scratch_.data());
+    kernels_.launch(stream, exercise_.kernel, line(static_cast<std::uint32_t>(blocks_), block_threads),
+                    census, reports_.data(), question.seed, exercise_.steps, table_.data(), scratch_.data());
     stream.record(end_);
     next_ = exercise_.ask(random_bits(seed_, ++questions_));
     stream.copy(GPUVET_TO_HOST, reports.data(), reports_.data(), report_bytes);
@@ -139,8 +137,9 @@ class Examiner {
 Outcome run_exercises(std::span<const Exercise> exercises, std::uint32_t multiprocessors, double seconds,
                       const RunContext& context) {
   OwnKernels kernels(context.bench.device(), *context.builds.front());
-  const std::chrono::duration<double> share(seconds / static_cast<double>(exercises.size()));
-  auto deadline = Clock::now() + share;
+  const double share = seconds / static_cast<double>(exercises.size());
+  double deadline = share;
+  const Stopwatch watch;
   std::optional<Outcome> trouble;
   Attendance last;
   std::uint64_t blocks = 0;
@@ -148,7 +147,7 @@ Outcome run_exercises(std::span<const Exercise> exercises, std::uint32_t multipr
     Examiner examiner(exercise, kernels, multiprocessors, context);
     do {
       trouble = examiner.round();
-    } while (!trouble && Clock::now() < deadline);
+    } while (!trouble && watch.seconds() < deadline);
     last = examiner.attendance;
     blocks += examiner.blocks_judged;
     if (trouble) break;

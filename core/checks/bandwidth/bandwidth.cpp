@@ -4,13 +4,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
-#include <numeric>
 
+#include "core/base/statistics.hpp"
+#include "core/base/stopwatch.hpp"
 #include "core/base/text.hpp"
 #include "core/checks/bandwidth/meter.hpp"
 #include "core/checks/keys.hpp"
-#include "core/checks/memory/memory.hpp"
 
 namespace gpuvet::bandwidth {
 
@@ -91,10 +90,9 @@ Outcome measure_launches(Meter& meter) {
 
   Word launched = 0;
   const auto microseconds_each = [&](int count) {
-    const memory::Stopwatch watch;
+    const Stopwatch watch;
     for (int i = 0; i < count; ++i) {
-      meter.sweeper.kernels().launch(meter.stream, "launch_tick", {{1, 1, 1}, {1, 1, 1}}, state.data(),
-                                     ++launched);
+      meter.sweeper.kernels().launch(meter.stream, "launch_tick", line(1, 1), state.data(), ++launched);
       expected = expected * 5 + launched;
     }
     meter.stream.synchronize();
@@ -177,12 +175,12 @@ class BandwidthCheck : public Check {
 std::unique_ptr<Check> parse(Keys setup, Keys stated) {
   const Measure& measure = measures[required_choice(stated, bandwidth_keys, "measure").value_or(0)];
   Spec spec;
-  if (const Facts* facts = setup.reader.scope().facts) spec.facts = facts->values;
+  spec.facts = facts_of(setup);
   const Node* bytes = setup.table.find("bytes");
   spec.bytes = setup.reader.whole_number(bytes, 1, memory::most_swept_bytes).value_or(0);
   if (bytes != nullptr && measure.run == measure_launches)
     setup.reader.mistake(bytes->place, R"("bytes" has no effect on launch)");
-  spec.seconds = memory::read_seconds(setup, "seconds", spec.seconds);
+  spec.seconds = read_seconds(setup, "seconds", spec.seconds);
   return std::make_unique<BandwidthCheck>(measure, std::move(spec));
 }
 
@@ -192,20 +190,15 @@ void repeat_for(double seconds, const std::function<void()>& sample) {
   constexpr int least_samples = 8;
   // Launches come by the hundred thousand a second, and more than this would only fill memory.
   constexpr int most_samples = 1 << 22;
-  const memory::Stopwatch watch;
+  const Stopwatch watch;
   for (int taken = 0; taken < least_samples || (taken < most_samples && watch.seconds() < seconds); ++taken)
     sample();
 }
 
 Metric summary(std::string name, Samples samples, std::string unit, Better better) {
   samples.erase(samples.begin(), samples.begin() + std::ssize(samples) / 4);
-  std::ranges::sort(samples);
-  const auto count = static_cast<double>(samples.size());
-  const double mean = std::accumulate(samples.begin(), samples.end(), 0.0) / count;
-  double squares = 0;
-  for (const double sample : samples) squares += (sample - mean) * (sample - mean);
-  return {std::move(name), samples[samples.size() / 2], std::move(unit), better,
-          std::sqrt(squares / (count - 1))};
+  return {std::move(name), middle_of(samples), std::move(unit), better,
+          deviation_of(samples, mean_of(samples))};
 }
 
 double rate(std::uint64_t bytes, const Event& start, const Event& end) {
@@ -216,7 +209,7 @@ double rate(std::uint64_t bytes, const Event& start, const Event& end) {
 
 std::uint64_t Meter::buffer_bytes(std::uint64_t usual) const {
   constexpr std::uint64_t most_on_host = 16 * memory::mebibyte;
-  if (memory::is_host(spec.facts)) usual = most_on_host;
+  if (is_host(spec.facts)) usual = most_on_host;
   const std::uint64_t spare = std::max<std::uint64_t>(device.free_memory() / 16, 1);
   return memory::whole_granules(spec.bytes != 0 ? spec.bytes : std::min(usual, spare));
 }

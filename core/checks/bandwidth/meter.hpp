@@ -4,7 +4,6 @@
 #include <functional>
 #include <vector>
 
-#include "core/checks/memory/spec.hpp"
 #include "core/checks/memory/sweeper.hpp"
 
 namespace gpuvet::bandwidth {

@@ -5,7 +5,7 @@
 #include "core/checks/burn/layout.h"
 #include "core/checks/burn/run.hpp"
 #include "core/checks/keys.hpp"
-#include "core/checks/memory/memory.hpp"
+#include "core/checks/own_kernels.hpp"
 
 namespace gpuvet::burn {
 namespace {
@@ -50,11 +50,10 @@ class BurnCheck : public Check {
 
   Plan plan() const override {
     const Source source{
-        .path = "/gpuvet/checks/burn/burn.cu",
         .text = std::string(kernels_text),
         .headers = {{"layout.h", std::string(layout_text)}, {"units.h", matrix::units_header(spec_.facts)}},
         .kernels = {spec_.multiply_kernel(), spec_.compare_kernel()}};
-    return {.programs = {{.program = {.folder = "/", .units = {source}}}},
+    return {.programs = {{own_program("burn/burn.cu", source)}},
             .runs = true,
             .measures = true,
             .seconds = spec_.seconds};
@@ -90,12 +89,12 @@ std::vector<double> read_pulses(Keys keys) {
 std::unique_ptr<Check> parse(Keys setup, Keys /*stated*/) {
   const Reader& reader = setup.reader;
   Spec spec;
-  if (const Facts* facts = reader.scope().facts) spec.facts = facts->values;
+  spec.facts = facts_of(setup);
   spec.format = matrix::formats(spec.facts)[required_choice(setup, burn_keys, "type").value_or(0)];
   spec.method = static_cast<Method>(
       reader.choice(setup.table.find("method"), burn_keys.choices("method"), "method").value_or(0));
   spec.pulses = read_pulses(setup);
-  spec.seconds = std::max(memory::read_seconds(setup, "seconds", 1), spec.cycle_seconds());
+  spec.seconds = std::max(read_seconds(setup, "seconds", 1), spec.cycle_seconds());
   spec.size = read_multiple(setup, "size", gpuvet_burn::block_lines);
   spec.depth = read_multiple(setup, "depth", depth_step);
   return std::make_unique<BurnCheck>(std::move(spec));

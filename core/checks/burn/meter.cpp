@@ -1,8 +1,9 @@
 #include "core/checks/burn/meter.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <span>
+
+#include "core/base/statistics.hpp"
 
 namespace gpuvet::burn {
 namespace {
@@ -17,11 +18,8 @@ constexpr double boost_seconds = 0.5;
 Meter::Meter(double seconds) : window_seconds_(std::min(seconds / least_windows, 1.0)) {}
 
 Meter::Window Meter::closed() const {
-  std::vector<double> times = times_;
-  const auto middle = times.begin() + std::ssize(times) / 2;
-  std::ranges::nth_element(times, middle);
   Window window = open_;
-  window.median = *middle;
+  window.median = middle_of(times_);
   return window;
 }
 
@@ -45,16 +43,14 @@ std::vector<Metric> Meter::metrics(double work, const std::string& unit, const s
   const auto rate = [&](std::string name, double Window::* seconds) {
     double products = 0;
     double total = 0;
+    std::vector<double> rates;
     for (const Window& window : settled) {
       products += window.products;
       total += window.*seconds;
+      rates.push_back(work * window.products / window.*seconds);
     }
     const double mean = work * products / total;
-    double squares = 0;
-    for (const Window& window : settled)
-      squares += std::pow(work * window.products / window.*seconds - mean, 2);
-    const double noise = std::sqrt(squares / static_cast<double>(std::max<size_t>(settled.size() - 1, 1)));
-    return Metric{std::move(name), mean, unit, Better::higher, noise, method};
+    return Metric{std::move(name), mean, unit, Better::higher, deviation_of(rates, mean), method};
   };
   size_t boosted = all.size() > 2 ? 1 : 0;
   for (double seconds = all.front().with_comparison; seconds < boost_seconds && boosted < all.size() / 3;

@@ -25,7 +25,7 @@ bool has_weak_fp64(const std::string& arch) {
 // depends on facts alone, so that two GPUs of one model do the same work.
 std::uint32_t fitting_size(const Spec& spec, bool by_library) {
   const std::uint64_t multiprocessors = whole_fact(spec.facts, "multiprocessors", 1);
-  if (spec.on_host())
+  if (is_host(spec.facts))
     return block_lines * static_cast<std::uint32_t>(std::ceil(std::sqrt(2 * multiprocessors)));
   const std::uint32_t size = multiprocessors >= 64 ? 8192 : multiprocessors >= 12 ? 4096 : 2048;
   const bool is_fp64 = spec.format.type == GPUVET_PRODUCT_FP64;
@@ -36,7 +36,7 @@ std::uint32_t fitting_size(const Spec& spec, bool by_library) {
 GpuvetProductShape shape_for(const Spec& spec, bool by_library) {
   const std::uint32_t size = spec.size != 0 ? spec.size : fitting_size(spec, by_library);
   const auto depth =
-      spec.on_host() ? host_depth : static_cast<std::uint32_t>(line_bytes / spec.format.input_bytes);
+      is_host(spec.facts) ? host_depth : static_cast<std::uint32_t>(line_bytes / spec.format.input_bytes);
   return {spec.format.type, size, size, spec.depth != 0 ? spec.depth : depth,
           by_library ? workspace_bytes : 0};
 }
@@ -80,13 +80,13 @@ Multiplier portable(const Spec& spec, const Workbench& bench, const OwnKernels& 
 
 // TF32 and FP8 exist only in matrix units. Without one a library would do TF32 as FP32, and not say so.
 Multiplier choose_multiplier(const Spec& spec, const Workbench& bench, const OwnKernels& kernels) {
-  const bool has_kernel = spec.format.in_matrix_unit || spec.on_host() ||
+  const bool has_kernel = spec.format.in_matrix_unit || is_host(spec.facts) ||
                           (spec.format.name != "tf32" && spec.format.name != "fp8");
   Multiplier none{.remark = fmt::format("{} has no {} products", spec.facts.at("arch"), spec.format.name)};
   if (!has_kernel && spec.format.name == "tf32") return none;
   Multiplier library = spec.method == Method::portable ? Multiplier{} : by_library(spec, bench);
   if (!library.method.empty() || spec.method == Method::library) return library;
-  return has_kernel ? portable(spec, bench, kernels, spec.on_host() ? "" : library.remark) : none;
+  return has_kernel ? portable(spec, bench, kernels, is_host(spec.facts) ? "" : library.remark) : none;
 }
 
 }  // namespace gpuvet::burn

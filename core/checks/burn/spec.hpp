@@ -22,7 +22,6 @@ struct Spec {
   std::uint32_t depth = 0;     // likewise
 
   double cycle_seconds() const { return 2 * std::accumulate(pulses.begin(), pulses.end(), 0.0); }
-  bool on_host() const { return facts.at("backend") == "host"; }
 
   // The name expressions of its kernels.
   std::string multiply_kernel() const { return "multiply<" + format.unit() + ">"; }

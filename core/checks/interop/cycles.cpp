@@ -6,6 +6,8 @@
 #include <fstream>
 #include <list>
 
+#include "core/base/statistics.hpp"
+#include "core/base/stopwatch.hpp"
 #include "core/checks/interop/lab.hpp"
 
 namespace gpuvet::interop {
@@ -57,8 +59,8 @@ class Cycler {
     if (first) {
       // A driver may put off its work until the memory is touched.
       std::byte* bytes = mapping.get();
-      lab_.kernels().launch(lab_.lane.stream, "exchange", runtime::line(1, 1), bytes, size_t{1}, bytes + 1,
-                            bytes + 2, size_t{1}, size_t{1});
+      lab_.kernels().launch(lab_.lane.stream, "exchange", line(1, 1), bytes, size_t{1}, bytes + 1, bytes + 2,
+                            size_t{1}, size_t{1});
       lab_.lane.stream.synchronize();
     }
     if (lab_.spec.plant == Plant::keep_descriptor)
@@ -79,14 +81,13 @@ class Cycler {
 
 // What the middling batch lost: another process that takes memory once spoils only one batch.
 std::int64_t median_loss(Lab& lab, Cycler& cycler) {
-  std::array<std::int64_t, batches> losses{};
+  std::vector<std::int64_t> losses(batches);
   for (std::uint32_t batch = 0; batch < batches; ++batch) {
     const size_t before = lab.lane.device.free_memory();
     cycler.run((lab.spec.cycles + batch) / batches);
     losses[batch] = static_cast<std::int64_t>(before - lab.lane.device.free_memory());
   }
-  std::ranges::sort(losses);
-  return std::max<std::int64_t>(losses[batches / 2], 0);
+  return std::max<std::int64_t>(middle_of(losses), 0);
 }
 
 // A runtime need not count memory that Vulkan allocated, and then a leak would not show in what is free.
@@ -108,9 +109,9 @@ void check_cycles(Lab& lab) {
   const std::int64_t descriptors_before = count_descriptors();
   const std::int64_t mappings_before = count_mappings();
   const size_t heap_before = mallinfo2().uordblks;
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch watch;
   std::int64_t lost = median_loss(lab, cycler);
-  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  const double seconds = watch.seconds();
   const auto heap = static_cast<std::int64_t>(mallinfo2().uordblks - heap_before);
   const std::int64_t descriptors = count_descriptors() - descriptors_before;
   const std::int64_t mappings = count_mappings() - mappings_before;
@@ -123,7 +124,7 @@ void check_cycles(Lab& lab) {
   lab.outcome.metrics = {{"descriptors", static_cast<double>(descriptors), ""},
                          {"mappings", static_cast<double>(mappings), ""},
                          {"heap_growth", static_cast<double>(heap), "B"},
-                         {"cycle_time", elapsed.count() / spec.cycles, "s"}};
+                         {"cycle_time", seconds / spec.cycles, "s"}};
   if (lost != 0 || (!integrated && counts_imports(lab))) {
     lab.outcome.metrics.push_back({"lost", static_cast<double>(lost * batches), "B"});
   } else {

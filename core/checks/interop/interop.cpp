@@ -79,12 +79,9 @@ class InteropCheck : public Check {
  public:
   InteropCheck(const Behaviour& behaviour, Spec spec) : behaviour_(behaviour), spec_(std::move(spec)) {}
 
-  // Every check has the same program, wherever its suite is, so a run compiles it once.
   Plan plan() const override {
-    const Source source{.path = "/gpuvet/checks/interop/kernels.cu",
-                        .text = std::string(kernels_text),
-                        .kernels = {"exchange", "sine_wave"}};
-    return {.programs = {{.program = {.folder = "/", .units = {source}}}}, .runs = true};
+    const Source source{.text = std::string(kernels_text), .kernels = {"exchange", "sine_wave"}};
+    return {.programs = {{own_program("interop/kernels.cu", source)}}, .runs = true};
   }
 
   Outcome run(const RunContext& context) const override {
@@ -133,7 +130,7 @@ void read_shapes(Keys keys, Spec& spec) {
 
 Spec read_spec(const Behaviour& behaviour, Keys keys) {
   Spec spec;
-  if (const Facts* facts = keys.reader.scope().facts) spec.facts = facts->values;
+  spec.facts = facts_of(keys);
   read_list(keys, "sizes", 1, most_traded_bytes, spec.sizes);
   read_list(keys, "offsets", 0, most_traded_bytes, spec.offsets);
   read_shapes(keys, spec);
@@ -161,16 +158,12 @@ Spec read_spec(const Behaviour& behaviour, Keys keys) {
 // Refuses keys that nothing would look at, and values that cannot go together.
 void check_purpose(const Behaviour& behaviour, const Spec& spec, Keys keys) {
   const auto uses = [&](std::string_view key) { return interop_keys.find(key)->is_for(behaviour.name); };
-  const auto refuse = [&](bool wrong, std::string_view key, std::string reason) {
-    const Node* value = keys.table.find(key);
-    if (wrong) keys.reader.mistake((value != nullptr ? value : &keys.table)->place, std::move(reason));
-  };
   refuse_unused(keys, interop_keys, behaviour.name);
   if (uses("by")) keys.reader.required(keys.table, "by");
-  refuse(spec.hold > longest_hold, "hold", "work may be held for at most 2s");
+  refuse_if(keys, spec.hold > longest_hold, "hold", "work may be held for at most 2s");
   const std::uint64_t farthest = spec.offsets.empty() ? 0 : std::ranges::max(spec.offsets);
-  refuse(uses("tiling") && spec.home == graphics::Home::dedicated && farthest != 0, "offsets",
-         "an image in dedicated memory can only be at offset 0");
+  refuse_if(keys, uses("tiling") && spec.home == graphics::Home::dedicated && farthest != 0, "offsets",
+            "an image in dedicated memory can only be at offset 0");
 
   std::uint64_t largest = 0;
   for (const std::uint64_t size : spec.sizes)
@@ -181,9 +174,9 @@ void check_purpose(const Behaviour& behaviour, const Spec& spec, Keys keys) {
       largest = std::max(largest, uses("extents") ? size : 0);
     }
   }
-  refuse(largest * spec.rounds > most_traded_bytes, uses("sizes") ? "sizes" : "extents",
-         fmt::format("{} rounds of {} bytes are more than the {} MiB that a check may trade", spec.rounds,
-                     largest, most_traded_bytes >> 20));
+  refuse_if(keys, largest * spec.rounds > most_traded_bytes, uses("sizes") ? "sizes" : "extents",
+            fmt::format("{} rounds of {} bytes are more than the {} MiB that a check may trade", spec.rounds,
+                        largest, most_traded_bytes >> 20));
 }
 
 std::unique_ptr<Check> parse(Keys setup, Keys stated) {

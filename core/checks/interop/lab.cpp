@@ -115,8 +115,8 @@ std::uint64_t Trade::rows_in(std::uint32_t round) const {
 }
 
 void Trade::exchange(std::uint32_t round, std::byte* shared, size_t pitch) const {
-  kernels_.launch(lane_.stream, "exchange", runtime::covering(rows_.size() / 16), shared, pitch,
-                  seen_at(round), answer_at(round), rows_.bytes, rows_in(round));
+  kernels_.launch(lane_.stream, "exchange", covering(rows_.size() / 16), shared, pitch, seen_at(round),
+                  answer_at(round), rows_.bytes, rows_in(round));
 }
 
 void Trade::exchange(std::uint32_t round, const std::function<void(const GpuvetImageCopy&)>& copy) const {

@@ -7,14 +7,11 @@
 #include <thread>
 
 #include "core/checks/interop/spec.hpp"
+#include "core/checks/kind.hpp"
+#include "core/checks/miss.hpp"
 #include "core/checks/own_kernels.hpp"
-#include "core/checks/runtime/lab.hpp"
 
 namespace gpuvet::interop {
-
-using runtime::Miss;
-using runtime::require;
-using runtime::Skip;
 
 using Bytes = std::vector<std::byte>;
 

@@ -138,8 +138,8 @@ class Turn {
   }
 
   void queue(const OwnKernels& kernels, const SharedMemory& shared, Plant plant = Plant::none) const {
-    kernels.launch(lane_.stream, "exchange", runtime::covering(size_ / 16), shared.data(), size_t{1},
-                   memory_.data(), memory_.data() + size_, size_t{1}, written_under(plant, size_));
+    kernels.launch(lane_.stream, "exchange", covering(size_ / 16), shared.data(), size_t{1}, memory_.data(),
+                   memory_.data() + size_, size_t{1}, written_under(plant, size_));
   }
 
   std::string found() const {

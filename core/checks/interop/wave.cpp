@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "core/base/png.hpp"
+#include "core/base/stopwatch.hpp"
 #include "core/checks/interop/lab.hpp"
 #include "core/device/occupancy.hpp"
 #include "core/graphics/mesh.hpp"
@@ -88,8 +89,7 @@ void draw_flat(Vulkan& vulkan, const Mesh& mesh, const Buffer& heights, const Bu
   vulkan.stuck = true;
   throw_fault(
       "Vulkan does not finish drawing a flat mesh, with no kernel involved. An H100 has been seen to stop "
-      "drawing "
-      "after any kernel's illegal address: look for Xid 31 in the kernel's log");
+      "drawing after any kernel's illegal address: look for Xid 31 in the kernel's log");
 }
 
 // The mesh spans over a third of the picture, and no colour of it is black.
@@ -125,7 +125,7 @@ void check_wave(Lab& lab) {
   const auto resident =
       static_cast<std::uint32_t>(block.blocks * whole_fact(spec.facts, "multiprocessors", 1));
   const GpuvetLaunch shape =
-      runtime::line(std::min(resident, (count + block.threads - 1) / block.threads), block.threads);
+      line(std::min(resident, (count + block.threads - 1) / block.threads), block.threads);
 
   draw_flat(vulkan, mesh, heights.buffer, seen[0]);
 
@@ -142,19 +142,19 @@ void check_wave(Lab& lab) {
     const Point ready = written.from_stream();
     these.submit(ready, frame + 1 < spec.frames ? drawn.from_vulkan() : Point{});
   };
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch watch;
   queue(0);
   for (std::uint32_t frame = 0; frame < spec.frames; ++frame) {
     if (frame + 1 < spec.frames) queue(frame + 1);
     commands[frame % 2].finish();
     verify_frame(spec, frame, seen[frame % 2]);
   }
-  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  const double seconds = watch.seconds();
   lab.lane.stream.synchronize();
   written.require_passed();
   drawn.require_passed();
 
-  lab.outcome.metrics = {{"frames_per_second", spec.frames / elapsed.count(), "1/s", Better::higher},
+  lab.outcome.metrics = {{"frames_per_second", spec.frames / seconds, "1/s", Better::higher},
                          {"blocks", static_cast<double>(shape.grid[0]), ""},
                          {"threads", static_cast<double>(block.threads), ""}};
   keep_picture(lab, mesh);

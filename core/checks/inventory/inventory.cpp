@@ -7,6 +7,7 @@
 #include "core/checks/inventory/pci.hpp"
 #include "core/checks/keys.hpp"
 #include "core/checks/observation.hpp"
+#include "core/device/facts.hpp"
 
 namespace gpuvet::inventory {
 namespace {
@@ -47,10 +48,9 @@ Outcome judge_model(const Observed& observed) {
 Outcome judge_drivers(const Observed& observed) {
   std::vector<std::string> findings(observed.lost_devices.begin(), observed.lost_devices.end());
   const std::vector<PciGpu> gpus = gpus_on_the_bus();
-  const auto address = observed.facts.find("pci_address");
-  const auto own = std::ranges::find_if(gpus, [&](const PciGpu& gpu) {
-    return address != observed.facts.end() && boost::iequals(gpu.address, address->second);
-  });
+  const std::string address = fact_of(observed.facts, "pci_address");
+  const auto own =
+      std::ranges::find_if(gpus, [&](const PciGpu& gpu) { return boost::iequals(gpu.address, address); });
   if (own == gpus.end() && findings.empty())
     return skipped("the device is not on a PCI bus that can be seen from here");
   for (const PciGpu& gpu : gpus) {

@@ -4,6 +4,7 @@
 
 #include "core/base/text.hpp"
 #include "core/checks/common_keys.hpp"
+#include "core/checks/keys.hpp"
 #include "core/checks/math/inputs.hpp"
 #include "core/checks/math/run.hpp"
 #include "core/checks/math/source.hpp"
@@ -68,13 +69,6 @@ class MathCheck : public Check {
   Spec spec_;
 };
 
-void refuse(Keys keys, const Names& refused, std::string_view reason) {
-  for (const std::string_view key : refused) {
-    if (const Entry* entry = keys.table.entry(key))
-      keys.reader.mistake(entry->place, fmt::format("\"{}\" has no effect: {}", key, reason));
-  }
-}
-
 const LibraryFunction* read_library_name(const Reader& reader, const Node* node, bool is_reference) {
   const std::optional<std::string> name = reader.text(node);
   if (!name) return nullptr;
@@ -105,7 +99,8 @@ void read_function(Keys setup, Spec& spec) {
   } else {
     spec.program = {.folder = options_folder(reader, table),
                     .units = {{.path = reader.file(), .options = reader.texts(table.find("options"))}}};
-    refuse(setup, {"headers", "include_dirs", "defines"}, "the check has no source");
+    for (const char* key : {"headers", "include_dirs", "defines"})
+      refuse_key(setup, key, ": the check has no source");
   }
   if (name == nullptr) return;
   spec.name = reader.text(name).value_or("");
@@ -167,9 +162,9 @@ void read_inputs(Keys setup, Spec& spec) {
   const LibraryFunction& function = spec.function;
   spec.ranges = {read_range(reader, table.find("range"), function.type),
                  read_range(reader, table.find("range_y"), function.type)};
-  if (function.reference->arity == 1) refuse(setup, {"range_y"}, "the function has one argument");
+  if (function.reference->arity == 1) refuse_key(setup, "range_y", ": the function has one argument");
   if (!function.swept())
-    refuse(setup, {"inputs"}, R"(only a float function of one argument is swept; use "samples")");
+    refuse_key(setup, "inputs", R"(: only a float function of one argument is swept; use "samples")");
 
   const Node* inputs = table.find("inputs");
   if (inputs == nullptr || !inputs->as<Text>() || reader.text(inputs) != "all") {

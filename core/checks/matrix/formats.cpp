@@ -7,6 +7,7 @@
 
 #include "core/base/hash.hpp"
 #include "core/base/text.hpp"
+#include "core/device/facts.hpp"
 
 namespace gpuvet::matrix {
 namespace {
@@ -20,15 +21,10 @@ struct Family {
   std::string_view formats;
 };
 
-std::string text_fact(const NamedValues& facts, std::string_view name) {
-  const auto found = facts.find(name);
-  return found == facts.end() ? "" : found->second;
-}
-
 Family family_of(const NamedValues& facts) {
-  const std::string arch = text_fact(facts, "arch");
+  const std::string arch = fact_of(facts, "arch");
   if (arch.starts_with("sm_")) {
-    const bool compiler_has_fp8 = version_order(text_fact(facts, "compiler_version"), "12.4") >= 0;
+    const bool compiler_has_fp8 = version_order(fact_of(facts, "compiler_version"), "12.4") >= 0;
     if (version_order(arch, "sm_89") >= 0 && compiler_has_fp8) return {"MMA", "fp64 tf32 fp16 bf16 fp8 int8"};
     if (version_order(arch, "sm_80") >= 0) return {"MMA", "fp64 tf32 fp16 bf16 int8"};
     if (version_order(arch, "sm_75") >= 0) return {"MMA", "fp16 int8"};

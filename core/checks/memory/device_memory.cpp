@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "core/base/hash.hpp"
+#include "core/base/stopwatch.hpp"
 #include "core/base/text.hpp"
 #include "core/checks/memory/passes.hpp"
 

@@ -29,7 +29,7 @@ Outcome Defect::outcome() const {
 }
 
 PlannedProgram program_of(std::string_view file) {
-  Source source{.path = fmt::format("/gpuvet/checks/memory/{}", file)};
+  Source source;
   source.headers["layout.h"] = layout_text;
   if (file == "chip.cu") {
     source.text = chip_text;
@@ -39,7 +39,7 @@ PlannedProgram program_of(std::string_view file) {
     source.text = sweep_text;
     source.kernels = {"memory_write", "memory_check", "memory_move", "memory_triad", "launch_tick"};
   }
-  return {.program = {.folder = "/", .units = {source}}};
+  return {own_program(fmt::format("memory/{}", file), source)};
 }
 
 Ledger::Ledger(const Workbench& bench)

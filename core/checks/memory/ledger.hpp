@@ -22,7 +22,7 @@ struct Defect : std::runtime_error {
   std::string_view advice;  // a constant
 };
 
-// `file` is "sweep.cu" or "chip.cu". It is the same for every check, so a run compiles each once.
+// `file` is "sweep.cu" or "chip.cu".
 PlannedProgram program_of(std::string_view file);
 
 class Ledger {

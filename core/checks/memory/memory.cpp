@@ -55,16 +55,11 @@ class MemoryCheck : public Check {
   Spec spec_;
 };
 
-void refuse(Keys keys, std::string_view key, std::string_view where) {
-  if (const Entry* entry = keys.table.entry(key))
-    keys.reader.mistake(entry->place, fmt::format(R"("{}" has no effect {})", key, where));
-}
-
 void read_device_keys(Keys keys, Spec& spec) {
   const auto& [table, reader] = keys;
   const std::optional<size_t> test = required_choice(keys, memory_keys, "pattern");
   spec.test = static_cast<Test>(test.value_or(0));
-  if (test && spec.test != Test::retention) refuse(keys, "hold_seconds", "but on the pattern retention");
+  if (test && spec.test != Test::retention) refuse_key(keys, "hold_seconds", " but on the pattern retention");
   spec.hold_seconds = read_seconds(keys, "hold_seconds", spec.hold_seconds);
   if (spec.hold_seconds == 0)
     reader.mistake(table.find("hold_seconds")->place, "with no time to hold, retention is not tested");
@@ -84,13 +79,14 @@ void read_device_keys(Keys keys, Spec& spec) {
 std::unique_ptr<Check> parse(Keys setup, Keys /*stated*/) {
   const auto& [table, reader] = setup;
   Spec spec;
-  if (const Facts* facts = reader.scope().facts) spec.facts = facts->values;
+  spec.facts = facts_of(setup);
   const Node* space = table.find("space");
   const std::optional<size_t> chosen =
       space != nullptr ? reader.choice(space, memory_keys.choices("space"), "space") : 0;
   spec.space = static_cast<Space>(chosen.value_or(0));
   if (spec.space != Space::device) {
-    for (const std::string_view key : memory_keys.names("device")) refuse(setup, key, "but on device memory");
+    for (const std::string_view key : memory_keys.names("device"))
+      refuse_key(setup, key, " but on device memory");
   } else if (chosen) {
     read_device_keys(setup, spec);
   }
@@ -101,16 +97,6 @@ std::unique_ptr<Check> parse(Keys setup, Keys /*stated*/) {
 }
 
 }  // namespace
-
-double read_seconds(Keys keys, std::string_view key, double fallback) {
-  constexpr double longest = 1000 * 3600;
-  const Node* node = keys.table.find(key);
-  const std::optional<Number> seconds = keys.reader.number(node);
-  if (!seconds) return fallback;
-  if (*seconds >= 0 && *seconds <= longest) return static_cast<double>(*seconds);
-  keys.reader.mistake(node->place, fmt::format("expected a number of seconds from 0 to {}", longest));
-  return fallback;
-}
 
 Kind kind() {
   return {.name = "memory",

@@ -7,8 +7,4 @@ namespace gpuvet::memory {
 
 Kind kind();
 
-// Of a key that is a length of time as a number, so that it can be an expression. Gives `fallback` where it
-// is absent.
-double read_seconds(Keys keys, std::string_view key, double fallback);
-
 }  // namespace gpuvet::memory

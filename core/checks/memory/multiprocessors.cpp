@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/base/stopwatch.hpp"
 #include "core/checks/census.hpp"
 #include "core/checks/memory/spec.hpp"
 #include "core/checks/memory/sweeper.hpp"
@@ -31,7 +32,7 @@ Shape shape_of(const Spec& spec, OwnKernels& kernels, std::uint32_t multiprocess
           fmt::format("the compiler gave the kernel {} registers, so its {} values are not in them",
                       fit.registers, live_registers));
     }
-    return {{{std::max(fit.blocks, 1U) * multiprocessors, 1, 1}, {register_threads, 1, 1}},
+    return {line(std::max(fit.blocks, 1U) * multiprocessors, register_threads),
             register_threads * live_registers * 4};
   }
   const std::uint64_t most =
@@ -42,7 +43,7 @@ Shape shape_of(const Spec& spec, OwnKernels& kernels, std::uint32_t multiprocess
   if (bytes > whole_fact(spec.facts, "max_shared_bytes"))
     kernels.module().allow_shared_bytes(kernels.kernel("shared_cells"), bytes);
   // AMD's workgroup processors have room for two of the largest blocks.
-  return {{{2 * multiprocessors, 1, 1}, {shared_threads, 1, 1}, bytes}, bytes};
+  return {line(2 * multiprocessors, shared_threads, bytes), bytes};
 }
 
 Defect defect_of(Space space, const Ledger& ledger, const Attendance& attendance) {

@@ -1,7 +1,6 @@
 // A memory check as its keys describe it, with their defaults, and the functions that run one.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 
 #include "core/checks/kind.hpp"
@@ -30,16 +29,6 @@ struct Spec {
   double seconds = 0;
   double hold_seconds = 10;
   bool flip_bit = false;
-};
-
-class Stopwatch {
- public:
-  double seconds() const {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  }
-
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
 Outcome test_device_memory(const Spec& spec, const RunContext& context);

@@ -32,11 +32,6 @@ inline Pattern inverse(Pattern pattern) {
   return pattern;
 }
 
-inline bool is_host(const NamedValues& facts) {
-  const auto backend = facts.find("backend");
-  return backend != facts.end() && backend->second == "host";
-}
-
 // It queues its work on the bench's stream.
 class Sweeper {
  public:
@@ -76,7 +71,7 @@ class Sweeper {
   GpuvetLaunch expect(Stretch over) {
     const auto tiles = static_cast<std::uint32_t>(over.bytes / (tile_cells * sizeof(Cell)));
     ledger_.expect(tiles, over.bytes);
-    return {{tiles, 1, 1}, {threads_, 1, 1}};
+    return line(tiles, threads_);
   }
 
   void sweep(const std::string& kernel, Stretch over, Sweep job) {

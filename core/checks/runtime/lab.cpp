@@ -46,18 +46,8 @@ void stir(Words& to, const Words& from, std::uint32_t salt) {
   for (size_t i = 0; i < to.size(); ++i) to[i] = to[i] * 5 + from[i] * 2 + salt;
 }
 
-GpuvetLaunch covering(std::uint64_t count) {
-  constexpr std::uint32_t threads = 64;
-  return line(static_cast<std::uint32_t>(std::min<std::uint64_t>(count / threads + 1, 1 << 16)), threads);
-}
-
 Lab::Lab(const Spec& wanted, const RunContext& run)
     : spec(wanted), context(run), device(run.bench.device()), stream(run.bench.stream()) {}
-
-std::uint64_t Lab::fact(std::string_view name) const {
-  const auto found = spec.facts.find(name);
-  return found == spec.facts.end() ? 0 : std::stoull(found->second);
-}
 
 long long Lab::spin_ticks() const {
   constexpr long long nanosecond_clock_khz = 1'000'000;  // the host backend's
@@ -72,21 +62,12 @@ const std::string& Lab::lowered(const std::string& name) const {
 Module Lab::load() const { return {device, artefact_of(*context.builds.front(), "", "image")}; }
 
 void Lab::finish() {
-  if (module_ && !context.bench.retired()) module_->unload();
+  if (kernels_ && !context.bench.retired()) kernels_->module().unload();
 }
 
-const Module& Lab::module() {
-  if (module_) return *module_;
-  module_ = load();
-  for (const std::string& name : kernel_names()) {
-    kernels_[name] = module_->kernel(lowered(name));
-  }
-  return *module_;
-}
-
-GpuvetKernel* Lab::kernel(const std::string& name) {
-  module();
-  return kernels_.at(name);
+OwnKernels& Lab::kernels() {
+  if (!kernels_) kernels_.emplace(device, *context.builds.front());
+  return *kernels_;
 }
 
 void Lab::stir(const Stream& on, const Memory& to, const Memory& from, std::uint32_t salt) {

@@ -2,32 +2,16 @@
 // stream still.
 #pragma once
 
-#include <fmt/core.h>
-
-#include <map>
 #include <optional>
 
 #include "core/checks/kind.hpp"
+#include "core/checks/miss.hpp"
+#include "core/checks/own_kernels.hpp"
 #include "core/checks/runtime/spec.hpp"
 
 namespace gpuvet::runtime {
 
 using Words = std::vector<std::uint32_t>;
-
-// The behaviour did not hold.
-struct Miss : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-// It cannot be judged here.
-struct Skip : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-template <class... Arguments>
-void require(bool holds, fmt::format_string<Arguments...> complaint, Arguments&&... arguments) {
-  if (!holds) throw Miss(fmt::format(complaint, std::forward<Arguments>(arguments)...));
-}
 
 // `what` starts the complaint.
 void require_same(std::span<const std::uint32_t> got, std::span<const std::uint32_t> expected,
@@ -51,7 +35,7 @@ class Lab {
   Lab(const Spec& wanted, const RunContext& run);
 
   // 0 where the device does not report it.
-  std::uint64_t fact(std::string_view name) const;
+  std::uint64_t fact(std::string_view name) const { return whole_fact(spec.facts, name); }
   bool reports(std::string_view fact) const { return spec.facts.contains(fact); }
   bool backend_is(std::string_view name) const { return spec.facts.at("backend") == name; }
   // Of the device's clock, in the spin limit.
@@ -59,17 +43,15 @@ class Lab {
 
   const std::string& lowered(const std::string& name) const;
   Module load() const;
-  // On first use this loads every kernel, since CUDA may wait for the whole device when it loads one.
-  const Module& module();
-  GpuvetKernel* kernel(const std::string& name);
+  // The first use of either loads every kernel.
+  const Module& module() { return kernels().module(); }
+  GpuvetKernel* kernel(const std::string& name) { return kernels().kernel(name); }
   // Unloads the module, which is the last call that can report a fault.
   void finish();
 
   // Each argument must have the size of its parameter.
   void launch(const Stream& on, const std::string& name, GpuvetLaunch shape, auto... arguments) {
-    void* pointers[] = {&arguments...};
-    shape.arguments = pointers;
-    on.launch(kernel(name), shape);
+    kernels().launch(on, name, shape, arguments...);
   }
   void stir(const Stream& on, const Memory& to, const Memory& from, std::uint32_t salt);
   void stamp(const Stream& on, void* to, std::uint64_t stride, std::uint64_t count, std::uint32_t first);
@@ -91,16 +73,11 @@ class Lab {
   bool gate_expired = false;
 
  private:
-  std::optional<Module> module_;
-  std::map<std::string, GpuvetKernel*> kernels_;
+  OwnKernels& kernels();
+
+  std::optional<OwnKernels> kernels_;
   std::uint64_t draws_ = 0;
 };
-
-inline GpuvetLaunch line(std::uint32_t blocks, std::uint32_t threads, std::uint32_t shared_bytes = 0) {
-  return {{blocks, 1, 1}, {threads, 1, 1}, shared_bytes};
-}
-// For a kernel that strides over `count` items.
-GpuvetLaunch covering(std::uint64_t count);
 
 // Holds a stream with a spinning kernel, so that work queued behind it can only run by jumping the queue.
 // Declare it after all that this work uses, and while it is shut do nothing that waits for the whole device,

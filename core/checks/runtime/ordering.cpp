@@ -4,16 +4,11 @@
 #include <numeric>
 #include <thread>
 
+#include "core/base/stopwatch.hpp"
 #include "core/checks/runtime/behaviours.hpp"
 
 namespace gpuvet::runtime {
 namespace {
-
-using Clock = std::chrono::steady_clock;
-
-double seconds_since(Clock::time_point start) {
-  return std::chrono::duration<double>(Clock::now() - start).count();
-}
 
 // Words on the device, what they should become, and pinned memory to bring them to.
 struct Subject {
@@ -153,16 +148,16 @@ void check_elapsed_time(Lab& lab) {
   const Event end(lab.device);
   lab.module();
   for (const int holds : {1, 4}) {
-    const Clock::time_point before = Clock::now();
+    const Stopwatch whole;
     lab.stream.record(start);
     const Gate gate(lab, lab.stream);
-    const Clock::time_point held_from = Clock::now();
+    const Stopwatch held;
     lab.stream.record(end);
     std::this_thread::sleep_for(lab.spec.hold * holds);
-    const double least = seconds_since(held_from);
+    const double least = held.seconds();
     gate.open();
     lab.stream.synchronize();
-    const double most = seconds_since(before);
+    const double most = whole.seconds();
     if (gate.expired()) return;
     const double seconds = end.seconds_since(start);
     require(seconds >= least * (1 - clock_error) - resolution_seconds &&

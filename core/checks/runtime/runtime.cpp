@@ -116,14 +116,10 @@ class RuntimeCheck : public Check {
  public:
   RuntimeCheck(const Behaviour& behaviour, Spec spec) : behaviour_(behaviour), spec_(std::move(spec)) {}
 
-  // Every check has the same program, wherever its suite is, so a run compiles it once.
   Plan plan() const override {
-    const Source source{.path = "/gpuvet/checks/runtime/kernels.cu",
-                        .text = std::string(kernels_text),
-                        .kernels = kernel_names(),
-                        .variables = {"ballast"}};
-    return {
-        .programs = {{.program = {.folder = "/", .units = {source}}}}, .runs = true, .hold = behaviour_.hold};
+    const Source source{
+        .text = std::string(kernels_text), .kernels = kernel_names(), .variables = {"ballast"}};
+    return {.programs = {{own_program("runtime/kernels.cu", source)}}, .runs = true, .hold = behaviour_.hold};
   }
 
   Outcome run(const RunContext& context) const override {
@@ -176,7 +172,7 @@ Spec read_spec(const Behaviour& behaviour, Keys setup, Keys stated) {
   constexpr std::uint32_t widths[] = {1, 2, 4};
   const Reader& reader = setup.reader;
   Spec spec{.bytes = behaviour.default_bytes};
-  if (const Facts* facts = reader.scope().facts) spec.facts = facts->values;
+  spec.facts = facts_of(setup);
   read_choice(setup, runtime_keys, "from", spec.from);
   read_choice(setup, runtime_keys, "to", spec.to);
   spec.blocking = reader.boolean(setup.table.find("blocking")).value_or(spec.blocking);
@@ -207,23 +203,20 @@ Spec read_spec(const Behaviour& behaviour, Keys setup, Keys stated) {
 // Refuses keys that nothing would look at, and values under which the check could not fail, or not pass.
 void check_purpose(const Behaviour& behaviour, Spec& spec, Keys keys) {
   const auto uses = [&](std::string_view key) { return runtime_keys.find(key)->is_for(behaviour.name); };
-  const auto refuse = [&](bool wrong, std::string_view key, std::string reason) {
-    const Node* value = keys.table.find(key);
-    if (wrong) keys.reader.mistake((value != nullptr ? value : &keys.table)->place, std::move(reason));
-  };
   refuse_unused(keys, runtime_keys, behaviour.name);
   for (const std::string_view key : runtime_keys.names("required")) {
     if (uses(key)) keys.reader.required(keys.table, key);
   }
-  refuse(spec.spin_limit > longest_spin, "spin_limit", "a kernel may spin for at most 10s");
-  refuse(uses("hold") && spec.hold * 8 > spec.spin_limit, "hold",
-         "hold may be at most an eighth of spin_limit");
+  refuse_if(keys, spec.spin_limit > longest_spin, "spin_limit", "a kernel may spin for at most 10s");
+  refuse_if(keys, uses("hold") && spec.hold * 8 > spec.spin_limit, "hold",
+            "hold may be at most an eighth of spin_limit");
   if (behaviour.check == check_mapped) {
-    refuse(spec.from == Location::pageable, "from", "a kernel cannot reach pageable memory");
-    refuse(spec.to == Location::pageable, "to", "a kernel cannot reach pageable memory");
+    refuse_if(keys, spec.from == Location::pageable, "from", "a kernel cannot reach pageable memory");
+    refuse_if(keys, spec.to == Location::pageable, "to", "a kernel cannot reach pageable memory");
   }
   if (spec.resource == Resource::module) {
-    refuse(keys.table.find("bytes") != nullptr, "bytes", R"("bytes" has no effect: the module holds 1 MiB)");
+    refuse_if(keys, keys.table.find("bytes") != nullptr, "bytes",
+              R"("bytes" has no effect: the module holds 1 MiB)");
     spec.bytes = mebibyte;
   }
   // Under lint, a value that depends on the device has its default for now.
@@ -232,8 +225,9 @@ void check_purpose(const Behaviour& behaviour, Spec& spec, Keys keys) {
   };
   if (uses("slack_bytes") && !unknown("bytes") && !unknown("rounds") && !unknown("slack_bytes")) {
     const std::uint64_t at_stake = spec.bytes * (uses("rounds") ? spec.rounds : 1);
-    refuse(at_stake <= spec.slack_bytes, "slack_bytes",
-           fmt::format("the check uses {} bytes, which slack_bytes covers, so it could not fail", at_stake));
+    refuse_if(
+        keys, at_stake <= spec.slack_bytes, "slack_bytes",
+        fmt::format("the check uses {} bytes, which slack_bytes covers, so it could not fail", at_stake));
   }
 }
 
