@@ -2,16 +2,18 @@
 
 #include <algorithm>
 
+#include "core/device/facts.hpp"
+
 namespace gpuvet {
 
-bool is_cpu(const NamedValues& facts) {
-  const auto arch = facts.find("arch");
-  return arch != facts.end() && arch->second == "host";
-}
+bool is_cpu(const NamedValues& facts) { return fact_of(facts, "arch") == "host"; }
 
 bool chose_devices(const StartEvent& start) {
   return std::ranges::any_of(start.arguments, [](const std::string& word) {
-    return word.starts_with("-d") || word.starts_with("--device");
+    // Short options can be joined, as in -qd 0.
+    const size_t letter = word.find_first_not_of("qv", 1);
+    return word.starts_with("--device") ||
+           (word.starts_with('-') && letter < word.size() && word[letter] == 'd');
   });
 }
 

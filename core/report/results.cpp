@@ -8,6 +8,7 @@
 #include "core/base/base64.hpp"
 #include "core/base/files.hpp"
 #include "core/base/json.hpp"
+#include "core/base/replace.hpp"
 #include "core/device/facts.hpp"
 
 namespace gpuvet {
@@ -108,7 +109,7 @@ Json to_json(const EndEvent& end) {
 
 class Results : public Reporter {
  public:
-  explicit Results(const std::string& path) : path_(path), file_(open_to_write(path)) {}
+  explicit Results(const std::string& path) : path_(path), file_(open_output(path)) {}
 
   void add(const RunEvent& event) override {
     pending_ += json_text(std::visit([](const auto& held) { return to_json(held); }, event));

@@ -188,10 +188,11 @@ BOOST_AUTO_TEST_CASE(a_node_that_was_tested_less_than_another_is_no_pass) {
   put(3, replace_first_copy(results("n3"), "qualify", "run"));
   put(4, on_the_cpu(results("n4")));
   put(5, replace_first_copy(results("n5"), "\"level", R"("arguments":["--device=0"],"level)"));
+  put(6, replace_first_copy(results("n6"), "\"level", R"("arguments":["-qd","0"],"level)"));
   write("fleet/again.jsonl", on_the_cpu(good));
   expect({"fleet", "report", "fleet", "--html", "page.html"}, 3,
          {"n2 +inconclusive .*only some", "n3 +inconclusive .*no qualification", "n4 +inconclusive .*no GPU",
-          "Bad nodes: n\\[2-5\\]\n"});
+          "Bad nodes: n\\[2-6\\]\n"});
   BOOST_TEST(matches(read("page.html"), "data-cells=\"\">n2<"));
   expect({"fleet", "report", "fleet/n4.jsonl"}, 0, {"PASS: 1 of 1 node passed; no GPU was tested"});
 }

@@ -184,6 +184,13 @@ BOOST_AUTO_TEST_CASE(no_output_costs_an_input_or_another_output) {
   BOOST_TEST(gpuvet({"report", "passed.jsonl", "--csv", "/dev/full"}).status == 3);
 }
 
+BOOST_AUTO_TEST_CASE(results_on_standard_output_do_not_empty_a_log) {
+  write("log", "earlier\n");
+  const std::string command = "\"$0\" report passed.jsonl --results /dev/stdout >> log";
+  BOOST_TEST(finish(start({"/bin/sh", "-c", command, program})).status == 0);
+  BOOST_TEST(read("log").starts_with("earlier\n{\"event\":\"start\""));
+}
+
 BOOST_AUTO_TEST_CASE(no_byte_gets_through_that_is_not_text) {
   write("s\xff\x1b.toml", "name = 's'\n" + passing_check("good"));
   BOOST_TEST(run(Words{"s\xff\x1b.toml"} + every_output).status == 0);
