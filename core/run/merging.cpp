@@ -14,10 +14,13 @@ using Tokens = std::vector<std::string_view>;
 constexpr size_t max_mergeable_bytes = 8 << 10;
 
 // These see the kernel's name or its neighbours, or make something that belongs to the whole module.
+// Even a parameter does: `struct Cell* c` declares Cell for every kernel after it.
 constexpr std::string_view entangling_words[] = {"__func__",
                                                  "__FUNCTION__",
                                                  "__PRETTY_FUNCTION__",
                                                  "__builtin_FUNCTION",
+                                                 "__builtin_COLUMN",
+                                                 "__builtin_source_location",
                                                  "__COUNTER__",
                                                  "__BASE_FILE__",
                                                  "__FILE__",
@@ -33,7 +36,11 @@ constexpr std::string_view entangling_words[] = {"__func__",
                                                  "__device__",
                                                  "__managed__",
                                                  "__global__",
-                                                 "friend"};
+                                                 "friend",
+                                                 "struct",
+                                                 "class",
+                                                 "union",
+                                                 "enum"};
 
 bool in_word(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
 
@@ -68,7 +75,21 @@ std::optional<Tokens> tokens_of(std::string_view text) {
 }
 
 bool entangles(std::string_view token) {
-  return std::ranges::count(entangling_words, token) != 0 || token == "\"C\"";
+  return std::ranges::count(entangling_words, token) != 0 || token == "\"C\"" ||
+         token.find("gpuvet_") != std::string_view::npos;
+}
+
+// Such as `template <class T, int N = 4>`, where `class` may introduce a parameter and nothing else.
+bool is_plain_template_head(const Tokens& head) {
+  if (head.front() != "template" || head.back() != ">" || std::ranges::count(head, "<") != 1) return false;
+  const auto among = [&](size_t at, std::string_view marks) {
+    return at < head.size() && marks.find(head[at]) != std::string_view::npos;
+  };
+  for (size_t at = 1; at < head.size(); ++at) {
+    const bool is_parameter = head[at] == "class" && among(at - 1, "<,") && among(at + 2, ",=>");
+    if (entangles(head[at]) && !is_parameter) return false;
+  }
+  return true;
 }
 
 // A source that is a few #line and #define lines, and then one kernel.
@@ -89,7 +110,7 @@ std::optional<Tokens> take_macros(std::string_view& text, Tokens& words) {
     if (line.starts_with("#line ")) continue;
     const std::optional<Tokens> tokens = tokens_of(line.substr(1));
     const auto unsafe = [](std::string_view token) {
-      return entangles(token) || token == "{" || token == "}";
+      return entangles(token) || token == "{" || token == "}" || token == ";";
     };
     if (!tokens || tokens->size() < 2 || (*tokens)[1].starts_with('_') ||
         std::ranges::any_of(*tokens, unsafe))
@@ -120,9 +141,7 @@ std::optional<LoneKernel> lone_kernel(const Source& unit) {
 
   const auto global = std::ranges::find(*tokens, "__global__");
   const Tokens before(tokens->begin(), global);
-  const bool plain =
-      before.empty() || before == Tokens{"extern", "\"C\""} ||
-      (before.front() == "template" && before.back() == ">" && std::ranges::none_of(before, entangles));
+  const bool plain = before.empty() || before == Tokens{"extern", "\"C\""} || is_plain_template_head(before);
   if (!plain || tokens->end() - global < 4 || global[1] != "void" || global[3] != "(" ||
       std::any_of(global + 1, tokens->end(), entangles)) {
     return std::nullopt;
@@ -134,7 +153,7 @@ std::optional<LoneKernel> lone_kernel(const Source& unit) {
   const auto names_it = [&](const std::string& expression) {
     const std::optional<Tokens> parts = tokens_of(expression);
     return parts && expression.starts_with(name) && parts->front() == name &&
-           std::ranges::count(*parts, name) == 1 &&
+           std::ranges::count(*parts, name) == 1 && std::ranges::none_of(*parts, entangles) &&
            std::ranges::find_first_of(*parts, *macros) == parts->end();
   };
   if (unit.kernels.empty() || !std::ranges::all_of(unit.kernels, names_it)) return std::nullopt;
@@ -172,9 +191,12 @@ Source merge(std::span<const Source* const> units) {
     for (const std::string& expression : unit.kernels) merged.kernels.push_back(renamed(expression, index));
     names.insert(kernel.name);
   }
-  // A name that the compiler has a use for would be a mistake alone, so it must be one here too.
+  // A name that the compiler has a use for would be a mistake alone, so it must be one here too, as a type
+  // or as a function. No source can spell this parameter, so none can declare the stand-in and call it.
+  merged.text += "struct gpuvet_stand_in;\n";
   for (const std::string_view name : names) {
-    merged.text += fmt::format("extern \"C\" __global__ void {}() {{}}\n", name);
+    merged.text +=
+        fmt::format("struct {0};\nextern \"C\" __global__ void {0}(gpuvet_stand_in*) {{}}\n", name);
     merged.kernels.emplace_back(name);
   }
   return merged;

@@ -5,6 +5,10 @@ using namespace gpuvet::testing;
 
 namespace {
 
+constexpr const char* defaults =
+    "[defaults]\nbuffers.v.count = 1\nlaunch = { kernel = 'k', threads = 1, args = ['v'] }\n"
+    "expect.v.values = [7]\n";
+
 std::string check_of(const std::string& name, const std::string& source, const std::string& more = "") {
   return "[[check]]\nname = '" + name + "'\nsource = '''\n" + source + "'''\n" + more + "\n";
 }
@@ -28,9 +32,7 @@ struct Crowd : Program {
         {"extern \"C\" __global__ void sqrtf(int* v) { *v = 7; }", "launch.kernel = 'sqrtf'"},
         {"__global__ void k(int* v) { *v = 7; } /* open", ""},
         {"__global__ void k(int* v) { *v = 7; } __device__ int seven = 7;", ""}};
-    std::string suite =
-        "[defaults]\nbuffers.v.count = 1\nlaunch = { kernel = 'k', threads = 1, args = ['v'] "
-        "}\nexpect.v.values = [7]\n";
+    std::string suite = defaults;
     int number = 0;
     for (const auto& [source, more] : odd_ones) {
       suite += check_of("odd-" + std::to_string(++number), source, more);
@@ -76,6 +78,29 @@ BOOST_AUTO_TEST_CASE(likewise_through_nvrtc) {
   BOOST_TEST(merged_any());
   command.emplace_back("--no-cache");
   BOOST_TEST(endings(together) == endings(gpuvet(command)), boost::test_tools::per_element());
+}
+
+// Any error sends a whole batch to be compiled alone, so each pair has a suite with no other mistake.
+BOOST_AUTO_TEST_CASE(a_neighbour_supplies_no_missing_name) {
+  const std::string uses_cell = "__global__ void k(int* v) { Cell* c = nullptr; *v = 7 + (c != nullptr); }";
+  const std::string plain = "__global__ void k(int* v) { *v = 7; }";
+  const std::string pairs[] = {
+      check_of("first", "__global__ void k(int* v, struct Cell*) { *v = 7; }", "launch.args = ['v', 'v']") +
+          check_of("wrong", uses_cell),
+      check_of("first", "template <class Cell* C> __global__ void k(int* v) { *v = 7; }",
+               "launch.kernel = 'k<nullptr>'") +
+          check_of("wrong", uses_cell),
+      check_of("first", plain) +
+          check_of("wrong", "__global__ void k(int* v) { *v = 6 + sizeof(&k_gpuvet_0) / 8; }"),
+      check_of("first", plain) + check_of("wrong",
+                                          "extern \"C\" __global__ void j(int* v) { void k(); k(); *v = 7; }",
+                                          "launch.kernel = 'j'")};
+  for (const std::string& pair : pairs) {
+    write("s.toml", defaults + pair +
+                        check_of("plain", plain + " // ${n}",
+                                 "matrix.n = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16]"));
+    BOOST_TEST(run({"s.toml", "--jobs", "2"}).outcome("wrong") == "fail:compile", pair);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(a_crash_costs_only_the_program_that_causes_it) {

@@ -121,6 +121,8 @@ Spec read_spec(Keys setup, Keys stated) {
   }
 
   Source& first = spec.program.program.units.front();
+  // A flag keeps a program from being merged with others, whose image would be cut somewhere else.
+  if (spec.load.keep < 1) first.flags |= GPUVET_NO_VENDOR_CACHE;
   for (const Launch& launch : spec.launches) name_once(first.kernels, launch.kernel);
   for (const Buffer& buffer : spec.buffers) {
     if (!buffer.symbol.empty() && !spec.launches.empty()) name_once(first.variables, buffer.symbol);
