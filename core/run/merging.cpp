@@ -191,12 +191,11 @@ Source merge(std::span<const Source* const> units) {
     for (const std::string& expression : unit.kernels) merged.kernels.push_back(renamed(expression, index));
     names.insert(kernel.name);
   }
-  // A name that the compiler has a use for would be a mistake alone, so it must be one here too, as a type
-  // or as a function. No source can spell this parameter, so none can declare the stand-in and call it.
+  // A name that the compiler has a use for would be a mistake alone, so it must be one here too.
+  // No source can spell this parameter, so none can declare the stand-in and call it.
   merged.text += "struct gpuvet_stand_in;\n";
   for (const std::string_view name : names) {
-    merged.text +=
-        fmt::format("struct {0};\nextern \"C\" __global__ void {0}(gpuvet_stand_in*) {{}}\n", name);
+    merged.text += fmt::format("extern \"C\" __global__ void {}(gpuvet_stand_in*) {{}}\n", name);
     merged.kernels.emplace_back(name);
   }
   return merged;

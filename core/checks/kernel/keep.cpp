@@ -14,8 +14,6 @@ namespace fs = std::filesystem;
 // The time that a dump takes counts toward the case's deadline.
 constexpr std::uint64_t most_dumped_bytes = 1 << 30;
 
-using Room = std::array<std::byte, piece_elements * sizeof(double)>;
-
 template <class Judged>
 auto* golden_file(Judged& expectation) {
   auto* file = std::get_if<File>(std::get_if<Contents>(&expectation.form));

@@ -7,8 +7,6 @@
 namespace gpuvet::kernel {
 namespace {
 
-using Room = std::array<std::byte, piece_elements * sizeof(double)>;
-
 // For each buffer that is read, where the piece starts.
 using Sources = std::vector<const std::byte*>;
 

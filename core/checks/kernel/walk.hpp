@@ -1,6 +1,7 @@
 // Going over the elements that an expectation looks at, a piece at a time and on all cores.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <span>
 #include <string>
@@ -10,6 +11,9 @@
 #include "core/checks/kernel/compare.hpp"
 
 namespace gpuvet::kernel {
+
+// Holds a piece of any type.
+using Room = std::array<std::byte, piece_elements * sizeof(double)>;
 
 // The buffers as the kernels left them.
 struct Finals {
