@@ -40,6 +40,11 @@ def script(title: str, file: str, count: int) -> Peer:
     return Peer(title, [f"{{peers}}/{file}", str(count)])
 
 
+def pytest(file: str) -> Peer:
+    """Its workers share out the compiling but are slow to start, so it is the quicker peer only when cold."""
+    return Peer(f"pytest -n {CORES} with CuPy", ["-m", "pytest", "-q", "-n", str(CORES), f"{{peers}}/{file}"])
+
+
 def cold_and_cached(
     name: str, title: str, count: int, peers: tuple[Peer | None, Peer | None]
 ) -> dict[str, Row]:
@@ -52,18 +57,22 @@ def cold_and_cached(
 
 def all_rows() -> dict[str, Row]:
     one = script("CuPy script", "small_kernels.py", 1)
-    # Each row has the quicker peer: pytest's workers share out the compiling, but are slow to start.
-    pytest = Peer(f"pytest -n {CORES} with CuPy", ["-m", "pytest", "-q", "-n", str(CORES), "{peers}"])
     numpy = script("NumPy and CuPy", "saxpy.py", 2**28)
     shipped = ("rtc", "limits", "interop", "simulation")
     return {
         **cold_and_cached("one", "One check", 1, (one, one)),
         **cold_and_cached(
-            "many", "1,000 kernels", 1000, (pytest, script("CuPy script", "small_kernels.py", 1000))
+            "many",
+            "1,000 kernels",
+            1000,
+            (pytest("test_small_kernels.py"), script("CuPy script", "small_kernels.py", 1000)),
         ),
         **cold_and_cached("more", "10,000 kernels", 10_000, (None, None)),
         "helpers": Row(
-            "500 kernels with a header and a function", partial(workloads.kernels_with_helpers, 500), 500
+            "1,000 kernels that cannot be merged",
+            partial(workloads.kernels_with_helpers, 1000),
+            1000,
+            pytest("test_helper_kernels.py"),
         ),
         "matrix": Row(
             "A matrix of 10,000 cases over one kernel", partial(workloads.one_matrix, 10_000), 10_000
@@ -77,6 +86,7 @@ def all_rows() -> dict[str, Row]:
         ),
         **{name: Row(f"`run {name}`", command=["run", name]) for name in shipped},
         "shipped": Row("`run`: all four"),
+        "compile": Row("`compile`: all four, for sm_90", command=["compile", "--target", "sm_90"]),
         "quick": Row("`qualify`", command=["qualify"]),
         "standard": Row("`qualify --level standard`", command=["qualify", "--level", "standard"]),
         "burn-in": Row("Burn-in for 30 s", command=["qualify", "--level", "burn-in", "--duration", "30s"]),
@@ -93,12 +103,21 @@ def sample(row: Row, run: Callable[[Path], Run], caches: Path) -> Run:
 
 
 def measure_row(row: Row, options: argparse.Namespace, folder: Path) -> list[str]:
-    command = [options.gpuvet, *row.command, "--backend", options.backend, "--device", "0"]
+    command = [options.gpuvet, *row.command]
+    if row.command[0] != "compile":
+        command += ["--backend", options.backend, "--device", "0"]
     if row.suite:
         (folder / "bench.toml").write_text(row.suite())
         command.append(str(folder / "bench.toml"))
-    runners = {"gpuvet": lambda caches: run_gpuvet(command, caches, row.passes)[0]}
-    if row.peer and options.peer_python:
+    passes = []
+
+    def run_ours(caches: Path) -> Run:
+        run, checks = run_gpuvet(command, caches, row.passes)
+        passes.append(sum(check.status in ("pass", "compiled") for check in checks))
+        return run
+
+    runners: dict[str, Callable[[Path], Run]] = {"gpuvet": run_ours}
+    if row.peer and options.peer_python and options.backend != "host":
         peer = [options.peer_python, *(word.format(peers=folder / "peers") for word in row.peer.arguments)]
         runners["peer"] = partial(run_peer, peer, row.passes or 0)
 
@@ -108,7 +127,7 @@ def measure_row(row: Row, options: argparse.Namespace, folder: Path) -> list[str
             runs[who].append(sample(row, run, folder / who / (row.cache or "cold")))
 
     seconds = {who: [run.seconds for run in its] for who, its in runs.items()}
-    cells = [row.title, spread(seconds["gpuvet"])]
+    cells = [row.title, f"{min(passes):,}", spread(seconds["gpuvet"])]
     cells.append(f"{max(run.peak_bytes for run in runs['gpuvet']) / 1e6:.0f} MB")
     cells.append(f"{max(run.largest_bytes for run in runs['gpuvet']) / 1e6:.0f} MB")
     if row.peer is None or "peer" not in runs:
@@ -132,7 +151,7 @@ def main() -> int:
         parser.error("--repeat must be at least 1")
 
     print(f"Median and range of {options.repeat} runs on {CORES} cores. The cache is empty unless stated.\n")
-    print_heading("Work", "gpuvet", "Supervisor", "Largest process", "Peer", "Peer / gpuvet")
+    print_heading("Work", "Passed", "gpuvet", "Supervisor", "Largest process", "Peer", "Peer / gpuvet")
     status = 0
     with tempfile.TemporaryDirectory(prefix="gpuvet-bench-") as folder:
         # pytest and Python write their own caches beside the scripts.
@@ -142,7 +161,7 @@ def main() -> int:
                 print_row(*measure_row(rows[name], options, Path(folder)))
             except (InvalidRunError, OSError) as error:
                 print(f"{name}: {error}", file=sys.stderr)
-                print_row(rows[name].title, "no valid run", "", "", "", "")
+                print_row(rows[name].title, "", "no valid run", "", "", "", "")
                 status = 1
     return status
 

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from measure import InvalidRunError, execute
+from measure import InvalidRunError, execute, print_heading
 
 CHECKS = 10_000
 RUNS = 5
@@ -46,7 +46,9 @@ def measure(gpuvet: str, files: int, folder: Path) -> float:
     size = sum(file.stat().st_size for file in folder.iterdir())
     seconds = median(run.seconds for run in runs)
     times = f"{seconds:.2f} s | {median(run.processor_seconds for run in runs):.2f} s"
-    print(f"| {files} | {size / 1e6:.1f} MB | {times} | {max(run.peak_bytes for run in runs) / 1e6:.0f} MB |")
+    listing = median(execute([gpuvet, "list", str(folder)], {}).seconds for _ in range(RUNS))
+    peak = max(run.peak_bytes for run in runs)
+    print(f"| {files} | {size / 1e6:.1f} MB | {times} | {peak / 1e6:.0f} MB | {listing:.2f} s |")
     return seconds
 
 
@@ -54,7 +56,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gpuvet", default="build/bin/gpuvet")
     options = parser.parse_args()
-    print("| Files | Text | Time | CPU time | Peak memory |\n| --- | --- | --- | --- | --- |")
+    print_heading("Files", "Text", "Time", "CPU time", "Peak memory", "`list`")
     slowest = 0.0
     try:
         for files in (1, 100):

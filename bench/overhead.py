@@ -65,6 +65,7 @@ def loop_rows(options: argparse.Namespace, folder: Path) -> Iterator[Row]:
     execute([options.cxx, "-O2", "-fopenmp", str(PEERS / "loops.cpp"), "-o", str(folder / "loops")], {})
 
     def ours(name: str) -> float:
+        """The kernel alone in the fastest of three runs, as the loop is timed."""
         return (
             run_suite(options, folder, workloads.loop(name, ELEMENTS, REPEATS)).metrics["kernel_time"]
             / REPEATS
@@ -115,11 +116,13 @@ def main() -> int:
     parser.add_argument("--cxx", default="c++", metavar="PATH", help="builds the OpenMP loops")
     parser.add_argument("--repeat", type=int, default=3, metavar="N", help="measured runs of each (3)")
     options = parser.parse_args()
+    missed = False
     print_heading("Work", "gpuvet", "Beside", "Ratio", "Target")
     with tempfile.TemporaryDirectory(prefix="gpuvet-bench-") as folder:
         for rows in (loop_rows, device_rows) if options.backend == "host" else (launch_rows,):
             for row in rows(options, Path(folder)):
                 ours, least = zip(*((row.ours(), row.least()) for _ in range(options.repeat)), strict=True)
+                missed |= median(ours) > row.target * median(least)
                 ratio = f"{median(ours) / median(least):.2f}"
                 print_row(
                     row.work,
@@ -128,7 +131,7 @@ def main() -> int:
                     ratio,
                     f"{row.target}",
                 )
-    return 0
+    return int(missed)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
-"""Times `gpuvet report` on generated results files, small and large. Prints a Markdown table."""
+"""Times `report`, `compare` and `calibrate` on generated results files. Prints a Markdown table."""
 
 import argparse
 import json
 import math
 import random
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ from pathlib import Path
 from statistics import median
 
 from fleet import seconds_to_open
-from measure import InvalidRunError, execute
+from measure import InvalidRunError, execute, print_heading
 
 OUTPUTS = ("html", "markdown", "csv", "junit", "ocp", "prometheus")
 
@@ -84,6 +85,8 @@ def row(shape: Shape, gpuvet: str, chromium: str, folder: Path) -> str:
     with results.open("w") as file:
         file.writelines(json.dumps(event, separators=(",", ":")) + "\n" for event in events(shape))
 
+    copy = shutil.copy(results, folder / "later.jsonl")
+
     def command(outputs: tuple[str, ...]) -> list[str]:
         return [
             gpuvet,
@@ -103,6 +106,8 @@ def row(shape: Shape, gpuvet: str, chromium: str, folder: Path) -> str:
         f"{median(seconds_to_open(chromium, page) for _ in range(3)):.2f} s",
         f"{seconds(OUTPUTS):.3f} s",
         f"{execute(command(OUTPUTS), {}).peak_bytes / 1e6:.0f} MB",
+        f"{execute([gpuvet, 'compare', str(results), str(copy)], {}).seconds:.3f} s",
+        f"{execute([gpuvet, 'calibrate', str(results)], {}).seconds:.3f} s",
     ]
     return f"| {' | '.join(cells)} |"
 
@@ -112,8 +117,17 @@ def main() -> int:
     parser.add_argument("--gpuvet", default="build/bin/gpuvet")
     parser.add_argument("--chromium", default="chromium")
     options = parser.parse_args()
-    print("| Run | Results file | `--html` | Page | Opens in | All six outputs | Their peak memory |")
-    print("| --- | --- | --- | --- | --- | --- | --- |")
+    print_heading(
+        "Run",
+        "Results file",
+        "`--html`",
+        "Page",
+        "Opens in",
+        "All six outputs",
+        "Their peak memory",
+        "`compare`",
+        "`calibrate`",
+    )
     try:
         for shape in SHAPES:
             with tempfile.TemporaryDirectory() as folder:

@@ -65,13 +65,12 @@ def float_functions() -> str:
 
 
 def kernels_with_helpers(count: int) -> str:
-    """Nearer to a project's own: a header, a function and shared memory, so that each is compiled alone."""
+    """Nearer to a project's own: a function and shared memory, so that each is compiled alone."""
     return f"""
 [[check]]
 name = "reverse"
 {matrix_of(count)}
 source = '''
-#include <gpuvet.h>
 __device__ float scaled(float x) {{ return x * ${{K}} + 1; }}
 __global__ void reverse(float* a) {{
   __shared__ float tile[96];
