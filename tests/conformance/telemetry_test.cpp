@@ -72,7 +72,7 @@ BOOST_AUTO_TEST_CASE(values_have_their_types_and_no_sensor_reads_zero) {
     const NamedValues sensed = sensors(index);
     for (const auto& [name, value] : sensed) {
       const bool fits = name.starts_with("throttle_") ? value == "0" || value == "1"
-                                                      : is_decimal(value) && std::atof(value.c_str()) > 0;
+                                                      : is_decimal(value) && std::stod(value) > 0;
       BOOST_TEST(fits, name << " = " << value);
     }
     for (const auto& [name, value] : counters(index)) {

@@ -1,6 +1,7 @@
 // A libcuda.so.1 that has no device. FAKE_CUDA_VERSION is its version, and FAKE_CUDA_INIT what cuInit
 // answers.
 #include <cstdlib>
+#include <string>
 #include <string_view>
 
 namespace {
@@ -9,7 +10,7 @@ namespace {
 int setting(const char* name) {
   const char* value = std::getenv(name);
   if (value == nullptr) std::abort();
-  return std::atoi(value);
+  return std::stoi(value);
 }
 
 int initialise(unsigned /*flags*/) { return setting("FAKE_CUDA_INIT"); }

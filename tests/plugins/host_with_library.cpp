@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <numeric>
+#include <string>
 
 #include "core/device/plugin.hpp"
 #include "plugins/common/matmul.hpp"
@@ -51,7 +52,7 @@ class FakeProduct : public GpuvetProduct {
 
   void multiply(void* stream, const GpuvetOperands& operands) override {
     const char* from = std::getenv("FAKE_FAULT_FROM");
-    const bool due = from != nullptr && ++products_ >= std::atoi(from);
+    const bool due = from != nullptr && ++products_ >= std::stoi(from);
     auto job = std::make_unique<Job>(Job{shape_, operands, due ? std::getenv("FAKE_FAULT") : ""});
     call("queue a product", host().runtime->add_callback, current_device(),
          static_cast<GpuvetStream*>(stream), &work, job.release());
